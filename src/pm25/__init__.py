@@ -1,0 +1,1 @@
+"""A reproducible study of PM2.5 forecasting."""

@@ -1,0 +1,5 @@
+"""The `pm25` command."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""From raw files to observations: downloads, readers and the simulator."""

@@ -1,0 +1,1 @@
+"""Scores from forecast tables. Nothing here knows a model."""

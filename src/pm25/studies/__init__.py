@@ -1,0 +1,1 @@
+"""Experiments beyond the main comparison. Each module reads the params file of its name."""

@@ -1,0 +1,1 @@
+"""Fitting: layers, the training loop, tuning and parallel runs."""
