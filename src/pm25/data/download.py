@@ -1,25 +1,150 @@
-"""Finds the raw data on this machine."""
+"""Finds the raw data in `PM25_DATA` or `downloads/`, and downloads what neither holds.
+
+A file counts only if it has its checksum in `params/checksums/`, and gets its name only once it is whole.
+"""
 
 import hashlib
+import logging
 import os
-from pathlib import Path
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from io import BytesIO
+from pathlib import Path, PurePosixPath
 
+from pydantic import NonNegativeInt, PositiveFloat
+
+from pm25 import params
 from pm25.errors import InputError
 from pm25.params import Strict, study_root
+
+logger = logging.getLogger(__name__)
+
+
+class Archive(Strict):
+    url: str
+    sha256: str | None = None
+    inner_zip: str | None = None
+
+
+class Collection(Archive):
+    first_day: date
+    last_day: date
 
 
 class Sources(Strict):
     """`params/sources.yaml`."""
 
+    retries: NonNegativeInt
+    connect_seconds: PositiveFloat
+    read_seconds: PositiveFloat
+    uci: Archive
+    beijing_daily: Archive
+    bth_pm25: Collection
+    bth_weather: Collection
+    ndvi_folder: str
+
 
 def locate(name: str) -> Path:
-    """The folder that holds every file of `uci`, `beijing-daily`, `bth` or `ndvi`, each with its pinned checksum."""
+    """The folder that holds every file of `uci`, `beijing-daily`, `bth` or `ndvi`. `PM25_DATA` is never written to."""
     root = study_root()
-    checksums = dict(line.split() for line in (root / "params/checksums" / f"{name}.txt").read_text().splitlines())
-    for folder in (root / os.environ.get("PM25_DATA", "downloads") / name, root / "downloads" / name):
-        if all(
-            (folder / file).is_file() and hashlib.sha256((folder / file).read_bytes()).hexdigest() == checksum
-            for file, checksum in checksums.items()
-        ):
-            return folder
-    raise InputError(f"Put the files listed in params/checksums/{name}.txt in {folder}, or set PM25_DATA.")
+    listing = f"params/checksums/{name}.txt"
+    checksums = dict(line.split() for line in (root / listing).read_text(encoding="utf-8").splitlines())
+    folder = root / "downloads" / name
+    copy = root / Path(os.environ.get("PM25_DATA") or "downloads").expanduser() / name
+    absent = _lacking(copy, checksums)
+    if not absent:
+        return copy
+    needed = absent if copy == folder else _lacking(folder, checksums)
+    sources = params.load(Sources, "sources")
+    try:
+        for file in needed.keys() - absent.keys():
+            _store(folder / file, (copy / file).read_bytes(), checksums[file])
+            del needed[file]
+        if needed:
+            _obtain(name, needed, folder, sources)
+    except (OSError, ValueError) as error:  # requests raises OSError, and a wrong checksum ValueError
+        files = [file for file in needed if not _matches(folder / file, needed[file])]
+        shown = ", ".join(files[:12]) + (f" and {len(files) - 12:,} more" if len(files) > 12 else "")
+        raise InputError(
+            f"The `{name}` data could not be obtained: {error}\n"
+            f"Files needed: {shown} (all are listed in {listing}; their origin is in params/sources.yaml).\n"
+            f"Put them in {folder}, or set PM25_DATA to a folder that holds them in {name}/, or run again with a "
+            "network connection. Finished files are kept."
+        ) from None
+    return folder
+
+
+def _matches(path: Path, checksum: str) -> bool:
+    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == checksum
+
+
+def _lacking(folder: Path, checksums: dict[str, str]) -> dict[str, str]:
+    lacking = {file: checksum for file, checksum in checksums.items() if not _matches(folder / file, checksum)}
+    if damaged := [file for file in lacking if (folder / file).exists()]:
+        logger.warning("Ignoring %d file(s) with a wrong checksum in %s, such as %s.", len(damaged), folder, damaged[0])
+    return lacking
+
+
+def _store(path: Path, content: bytes, checksum: str) -> None:
+    if hashlib.sha256(content).hexdigest() != checksum:
+        raise ValueError(f"{path.name} does not have its pinned checksum.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+def _obtain(name: str, needed: dict[str, str], folder: Path, sources: Sources) -> None:
+    if name == "ndvi":
+        for file, checksum in needed.items():
+            _download(f"{sources.ndvi_folder.rstrip('/')}/{file}", folder / file, checksum, sources)
+    elif name == "bth":
+        _reduce(needed, folder, sources)
+    else:
+        with _opened({"uci": sources.uci, "beijing-daily": sources.beijing_daily}[name], sources) as members:
+            for file, checksum in needed.items():
+                _store(folder / file, members[file].read_bytes(), checksum)
+
+
+def _reduce(needed: dict[str, str], folder: Path, sources: Sources) -> None:
+    import pandas as pd
+
+    from pm25.data.reduce import daily_weather, hourly_pm25
+
+    sites = pd.read_csv(study_root() / "params" / "sites.csv", index_col="site")
+    cities = sites[sites["experiments"].str.contains(r"\bregional\b", na=False)]
+    for file, collection, reduction in (
+        ("pm25_hourly.csv", sources.bth_pm25, hourly_pm25),
+        ("weather_daily.csv", sources.bth_weather, daily_weather),
+    ):
+        if file in needed:
+            with _opened(collection, sources) as members:
+                table = reduction(members, cities, collection.first_day, collection.last_day)
+                _store(folder / file, table.to_csv(index=False, lineterminator="\n").encode(), needed[file])
+
+
+@contextmanager
+def _opened(archive: Archive, sources: Sources) -> Iterator[dict[str, zipfile.Path]]:
+    """A zip's members by file name, to be read but never extracted. Only an interruption leaves the zip on disk."""
+    path = study_root() / "downloads" / "archives" / PurePosixPath(archive.url).name
+    _download(archive.url, path, archive.sha256, sources)
+    try:
+        with zipfile.ZipFile(path) as outer:
+            inner = zipfile.ZipFile(BytesIO(outer.read(archive.inner_zip))) if archive.inner_zip else outer
+            yield {PurePosixPath(member).name: zipfile.Path(inner, member) for member in inner.namelist()}
+    except (KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        path.unlink()
+        raise ValueError(f"{archive.url} does not hold the pinned data: {error}") from None
+    path.unlink()
+
+
+def _download(url: str, path: Path, checksum: str | None, sources: Sources) -> None:
+    import pooch
+
+    timeout = (sources.connect_seconds, sources.read_seconds)
+    downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=2**16, timeout=timeout)
+    store = pooch.Pooch(path.parent, "", {path.name: checksum}, {path.name: url}, retry_if_failed=sources.retries)
+    store.fetch(path.name, downloader=downloader)
