@@ -11,6 +11,8 @@ import pandas as pd
 from pm25.network import Network
 
 Information = Literal["past", "weather"]
+Columns = dict[str, np.ndarray]  # the value columns of a forecast table, each as (issue, lead, site)
+QUANTILES = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 SPLITS = ("validation", "test")
 ISSUE_EVERY_HOURS = 3
 

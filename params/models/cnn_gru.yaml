@@ -1,0 +1,16 @@
+seeds: 3
+window_hours: 24
+hidden: 32
+dropout: 0.1
+learning_rate: 0.003
+weight_decay: 0.0
+batch_size: 16
+epoch_batches: 50
+max_epochs: 200
+patience: 6
+layers: 1
+kernel: 3
+candidates:
+  - {window_hours: 6}
+  - {hidden: 64, learning_rate: 0.0015}
+  - {dropout: 0.3, weight_decay: 0.3}

@@ -1,0 +1,6 @@
+window_hours: 24
+penalty: 0.003
+candidates:
+  - {window_hours: 6}
+  - {window_hours: 72}
+  - {penalty: 0.05}

@@ -1,0 +1,12 @@
+# What `dvc repro` runs.
+package: src/pm25
+run: [local, regional, beijing]
+# The ensemble has a stage of its own, after its members'.
+models: [persistence, climatology, mlr, svr, wavelet_arima, fuzzy_nn, lstm, gru, cnn_lstm, cnn_gru, gc_lstm, dl_lstm,
+         ts_lstm, pme_gan, lightgbm, mass_balance]
+# The experiments, out of `run`, that each further study is made on.
+studies:
+  ts_lstm: [local, regional]
+  pme_gan: [regional]
+  robustness: [beijing]
+  shortcuts: [beijing]

@@ -1,0 +1,56 @@
+"""Error sums first, any grouping next, the score last."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pm25.dataset import Dataset
+
+SUMS = ["n", "squared", "absolute", "error", "n_relative", "relative"]
+METRICS = ["rmse", "mae", "mape", "bias"]
+MAPE_FLOOR = 10.0  # µg/m³. Lower values are mostly instrument noise and would dominate MAPE, so it leaves them out.
+
+
+def point_errors(forecast: np.ndarray, observed: np.ndarray) -> dict[str, np.ndarray]:
+    """The terms of `SUMS` at every point; all zero where nothing was measured."""
+    measured, large = np.isfinite(observed), observed >= MAPE_FLOOR
+    error = np.where(measured, forecast - observed, 0)
+    absolute = np.abs(error)
+    return dict(zip(SUMS, (measured, error**2, absolute, error, large, absolute / np.where(large, observed, np.inf)), strict=True))
+
+
+def week_of(times: pd.DatetimeIndex) -> np.ndarray:
+    """Weeks that start on Monday, numbered alike in every experiment."""
+    return np.asarray((times.tz_localize(None) - pd.Timestamp("1970-01-05")).days // 7)
+
+
+def error_sums(forecast: np.ndarray, data: Dataset, split: str, by: str = "lead_hours") -> pd.DataFrame:
+    """Sums for each week of issue and each lead, or each week and `site`."""
+    issues = data.issues(split)
+    weeks, starts = np.unique(week_of(data.network.times[issues]), return_index=True)
+    axis, labels = (2, data.lead_hours) if by == "lead_hours" else (1, data.network.sites)
+    terms = point_errors(forecast, data.observed(issues))
+    sums = {name: np.add.reduceat(term, starts, dtype=float).sum(axis).ravel() for name, term in terms.items()}
+    return pd.DataFrame(sums, pd.MultiIndex.from_product([weeks, labels], names=["week", by])).reset_index()
+
+
+def score(metric: str, sums: pd.DataFrame | dict[str, np.ndarray]) -> np.ndarray:
+    total, count = {
+        "rmse": ("squared", "n"), "mae": ("absolute", "n"), "mape": ("relative", "n_relative"), "bias": ("error", "n"),
+    }[metric]  # fmt: skip
+    mean = np.asarray(sums[total] / np.where(sums[count] > 0, sums[count], np.nan))
+    return np.sqrt(mean) if metric == "rmse" else 100 * mean if metric == "mape" else mean
+
+
+def scores(sums: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """Each seed's errors are pooled before the root. The result is the mean over seeds, with the spread of RMSE."""
+    pooled = sums.groupby([*by, "seed"], sort=False, observed=True)[SUMS].sum()
+    each = pooled[["n"]].assign(**{metric: score(metric, pooled) for metric in METRICS}).groupby(list(by), sort=False)
+    table = each.mean().assign(seeds=each.size(), rmse_seed_sd=each["rmse"].std().fillna(0))
+    return table.round({"n": 0}).astype({"n": int}).reset_index()
+
+
+def pick(table: pd.DataFrame, **labels: object) -> pd.DataFrame:
+    """The rows with these labels."""
+    return table[np.logical_and.reduce([table[name] == label for name, label in labels.items()])]

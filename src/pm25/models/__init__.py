@@ -1,0 +1,20 @@
+"""One model a file. The module `pm25.models.<name>` defines `MODEL`, and reads `params/models/<name>.yaml`."""
+
+import pkgutil
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from pm25.errors import InputError
+
+if TYPE_CHECKING:
+    from pm25.models.base import Model
+
+
+def names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__) if module.name != "base"]
+
+
+def get(name: str) -> "type[Model]":
+    if name not in names():
+        raise InputError(f"There is no model `{name}`. The models are: {', '.join(names())}.")
+    return import_module(f"{__name__}.{name}").MODEL

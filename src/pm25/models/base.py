@@ -1,0 +1,111 @@
+"""What every model is: settings, `fit` and `predict`."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from pm25.dataset import Columns, Dataset, Information
+from pm25.network import WEATHER, Network
+from pm25.params import Strict, validate
+from pm25.windows import Scaler, Windows
+
+
+class Settings(Strict):
+    """Each of `candidates` changes some settings. They are tried beside the block itself, and validation chooses."""
+
+    seeds: int = Field(3, ge=1)
+    candidates: list[dict[str, Any]] = []
+    with_weather: dict[str, Any] = {}  # changes that apply in the `weather` setting
+
+    def changed(self, **changes: Any) -> Self:
+        return validate(type(self), self.model_dump() | {"candidates": [], "with_weather": {}} | changes, "variant")
+
+    def trials(self, information: Information) -> list[Self]:
+        """The block itself, then its candidates."""
+        common = self.with_weather if information == "weather" else {}
+        return [self.changed(**common | candidate) for candidate in ({}, *self.candidates)]
+
+    @model_validator(mode="after")
+    def _check_candidates(self) -> Self:
+        for changes in filter(None, (*self.candidates, self.with_weather)):
+            self.changed(**changes)
+        return self
+
+
+class Model(ABC):
+    Settings: type[Settings] = Settings
+    random: ClassVar[bool] = False  # whether the seed matters
+    informations: ClassVar[tuple[Information, ...]] = ("past",)  # the settings it runs in by default
+
+    scaler: Scaler
+    leads: int
+
+    def __init__(
+        self, settings: Any, information: Information = "past", seed: int = 0, inputs: list[str] | None = None, per_site: bool = False
+    ) -> None:
+        """`inputs` limits the variables read beside PM2.5. With `per_site`, each site gets a model of its own."""
+        self.settings, self.information, self.seed = settings, information, seed
+        self.inputs, self.per_site = inputs, per_site
+        self.history = pd.DataFrame()  # one row an epoch, for models that have epochs
+
+    def obstacle(self, data: Dataset) -> str | None:
+        """Why this model cannot run on this data, if it cannot."""
+        if self.information == "weather" and not has(data, *WEATHER, every=False):
+            return "there is no weather in the training period"
+        return None
+
+    def fit(self, data: Dataset, refit: bool = False) -> Self:
+        """Fit on training. A refit adds validation, and runs as many epochs as were best in the fit before it."""
+        data = data.before_test()
+        seen = data.network if refit else data.network.between(0, data.validation_start)
+        self.leads, self.scaler = data.leads, Scaler.fit(seen, self.inputs, self.per_site)
+        if refit:
+            self.learn(self.windows(seen), data.issues("refit"), None, self.best_epoch)
+        else:
+            self.learn(self.windows(data.network), data.issues("training"), data.issues("validation"), None)
+        return self
+
+    def predict(self, network: Network, issues: np.ndarray) -> np.ndarray:
+        """Forecasts in µg/m³ as (issue, lead, site). The network must reach to the last lead, if only with gaps."""
+        return np.maximum(self.forecast(self.windows(network), issues), 0).astype(np.float32)
+
+    def columns(self, network: Network, issues: np.ndarray) -> Columns:
+        """What goes into the forecast table: `pm25`, and quantiles if the model has them."""
+        return {"pm25": self.predict(network, issues)}
+
+    def windows(self, network: Network) -> Windows:
+        return Windows(network, self.scaler, self.information)
+
+    @property
+    def best_epoch(self) -> int | None:
+        return None if self.history.empty else int(self.history.loc[self.history["best"], "epoch"].max())
+
+    @abstractmethod
+    def learn(self, windows: Windows, training: np.ndarray, validation: np.ndarray | None, epochs: int | None) -> None:
+        """Learn from the issue times `training`. Stop by `validation` or, in a refit, after `epochs`."""
+
+    @abstractmethod
+    def forecast(self, windows: Windows, issues: np.ndarray) -> np.ndarray: ...
+
+    def state(self) -> dict[str, np.ndarray]:
+        """What was learnt, as plain arrays. Only members of the ensemble need this and `restore`."""
+        raise NotImplementedError(f"{type(self).__name__} cannot be saved")
+
+    def restore(self, state: dict[str, np.ndarray], windows: Windows) -> Self:
+        raise NotImplementedError(f"{type(self).__name__} cannot be loaded")
+
+
+def has(data: Dataset, *variables: str, every: bool = True) -> bool:
+    """Whether the training period has measurements of all (or any) of the variables."""
+    values = data.network.values
+    found = (name in values and np.isfinite(values[name][: data.validation_start]).any() for name in variables)
+    return all(found) if every else any(found)
+
+
+def needs_neighbours(data: Dataset) -> str | None:
+    if len(data.network.sites) < 2:
+        return "it needs at least two sites"
+    return None if data.network.paths else "it needs the sites' coordinates"

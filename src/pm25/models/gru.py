@@ -1,0 +1,19 @@
+"""A GRU in place of the LSTM: a baseline of PME-GAN."""
+
+from torch import nn
+
+from pm25.models.lstm import Recurrent, RecurrentSettings
+from pm25.training.layers import GRU, Streams
+from pm25.training.neural import NeuralModel
+from pm25.windows import Windows
+
+
+class PlainGRU(NeuralModel):
+    Settings = RecurrentSettings
+    settings: RecurrentSettings
+
+    def build(self, windows: Windows, streams: Streams) -> nn.Module:
+        return Recurrent(streams, windows.history.shape[2], self.leads, self.settings, GRU)
+
+
+MODEL = PlainGRU

@@ -1,0 +1,19 @@
+"""The last measured value, at every lead."""
+
+import numpy as np
+
+from pm25.models.base import Model
+from pm25.windows import Windows, carry_forward
+
+
+class Persistence(Model):
+    def learn(self, windows: Windows, training: np.ndarray, validation: np.ndarray | None, epochs: int | None) -> None:
+        """There is nothing to learn."""
+
+    def forecast(self, windows: Windows, issues: np.ndarray) -> np.ndarray:
+        last = carry_forward(windows.network.pm25)[issues]
+        last = np.where(np.isnan(last), windows.level[issues] * self.scaler.unit, last)  # a site yet to open
+        return np.repeat(last[:, None], self.leads, 1)
+
+
+MODEL = Persistence

@@ -1,0 +1,71 @@
+"""PME-GAN (Wang et al.): an LSTM generator trained on squared error and against an MLP discriminator.
+
+Departures, argued in docs/pme-gan.md: the target is scaled but not centred, since a ReLU could not otherwise forecast
+below the mean; the discriminator sees the PM2.5 history followed by the real or forecast values; and the generator's
+adversarial term is the usual non-saturating one.
+"""
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from pm25.models.lstm import Recurrent, RecurrentSettings
+from pm25.training.layers import Dense, Streams
+from pm25.training.loop import Losses
+from pm25.training.neural import Batch, NeuralModel, masked_mean
+from pm25.windows import Windows
+
+DISCRIMINATOR_SIZES = (72, 100, 10)
+
+
+class GANSettings(RecurrentSettings):
+    adversarial: float = Field(0.5, ge=0, le=1)  # λ2 of eq. 5; the squared error gets the rest
+
+
+class Generator(Recurrent):
+    def forward(self, batch: Batch) -> Tensor:
+        return (super().forward(batch) + 1).relu()  # the 1 is part of the bias: it starts the ReLU on its live side
+
+
+class Discriminator(nn.Module):
+    """Returns the logit of "real" as (batch, 1, site)."""
+
+    def __init__(self, streams: Streams, inputs: int) -> None:
+        super().__init__()
+        sizes = (inputs, *DISCRIMINATOR_SIZES, 1)
+        self.layers = nn.ModuleList(Dense(streams, *pair) for pair in zip(sizes, sizes[1:], strict=False))
+
+    def forward(self, history: Tensor, continuation: Tensor) -> Tensor:
+        x = self.layers[0](torch.cat([history, continuation], 1).mT)
+        for layer in self.layers[1:]:
+            x = layer(nn.functional.leaky_relu(x, 0.2))
+        return x.mT
+
+
+class PMEGAN(NeuralModel):
+    Settings = GANSettings
+    settings: GANSettings
+
+    def build(self, windows: Windows, streams: Streams) -> nn.Module:
+        generator = Generator(streams, windows.history.shape[2], self.leads, self.settings)
+        self.discriminator = Discriminator(streams, windows.network.steps(self.settings.window_hours) + self.leads)
+        return generator
+
+    def losses(self, batch: Batch) -> Losses:
+        weight, copies, target = self.settings.adversarial, len(self.seeds), batch.ahead("target")
+        forecast = self.net(batch)
+        loss = (1 - weight) * self.squared_error(forecast, target)
+        if weight:
+            history, measured = batch.past("level"), target.isfinite()
+            real, usable = torch.where(measured, target, forecast.detach()), measured.any(1, keepdim=True)
+            on_real, on_fake = self.discriminator(history.repeat(2, 1, 1), torch.cat([real, forecast.detach()])).chunk(2)
+            yield "discriminator", self.discriminator, masked_mean(softplus(-on_real) + softplus(on_fake), usable, copies)
+            loss = loss + weight * masked_mean(softplus(-self.discriminator(history, forecast)), usable, copies)
+        yield "generator", self.net, loss
+
+    def modules(self) -> list[nn.Module]:
+        return [self.net, self.discriminator]
+
+
+MODEL = PMEGAN

@@ -1,0 +1,55 @@
+"""params/pipeline.yaml, and the check of all params that comes before any training."""
+
+from importlib import import_module
+from typing import Any
+
+from pm25 import models, params
+from pm25.air_quality import AirQuality
+from pm25.errors import InputError
+
+
+class Studies(params.Strict):
+    ts_lstm: list[str]
+    pme_gan: list[str]
+    robustness: list[str]
+    shortcuts: list[str]
+
+
+class Pipeline(params.Strict):
+    package: str
+    run: list[str]
+    models: list[str]
+    studies: Studies
+
+
+def pipeline() -> Pipeline:
+    return params.load(Pipeline, "pipeline")
+
+
+def model_settings(name: str) -> Any:
+    return params.load(models.get(name).Settings, f"models/{name}")
+
+
+def study_settings(name: str) -> Any:
+    return params.load(import_module(f"pm25.studies.{name}").Settings, f"studies/{name}")
+
+
+def check_params() -> None:
+    from pm25.data.download import Sources
+    from pm25.experiments import experiment
+    from pm25.training.parallel import Compute
+
+    plan = pipeline()
+    for name in plan.run:
+        experiment(name)
+    for study, experiments in plan.studies:
+        if absent := set(experiments) - set(plan.run):
+            raise InputError(f"params/pipeline.yaml: `studies.{study}` names {', '.join(absent)}, which `run` does not.")
+    if absent := {"persistence", *model_settings("ensemble").members} - set(plan.models):
+        raise InputError(f"params/pipeline.yaml: `models` must include {', '.join(absent)}, for the scores or the ensemble.")
+    for name in plan.models:
+        model_settings(name)
+    for path in sorted((params.study_root() / "params" / "studies").glob("*.yaml")):
+        study_settings(path.stem)
+    for kind, name in ((Sources, "sources"), (Compute, "compute"), (AirQuality, "air_quality")):
+        params.load(kind, name)
