@@ -7,6 +7,7 @@ models: [persistence, climatology, mlr, svr, wavelet_arima, fuzzy_nn, lstm, gru,
 # The experiments, out of `run`, that each further study is made on.
 studies:
   ts_lstm: [local, regional]
+  transport_control: [simulated]
   pme_gan: [regional]
   robustness: [beijing]
   shortcuts: [beijing]

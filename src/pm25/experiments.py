@@ -46,13 +46,17 @@ class Experiment(params.Strict):
         if self.data is not None:
             for name in self.data.files:
                 if name.startswith(("/", "~", "..")):
-                    raise InputError(f"Put {name} in {folder} and name it from there, so that the study reruns when it changes.")
+                    raise InputError(
+                        f"Put {name} in {folder} and name it from there, so that the study reruns when it changes."
+                    )
             return own.read_files(self.data, folder)
         if self.source == "simulated":
             return simulate(self.simulation)
         if self.source == "knowair":
             return read_knowair(folder / "KnowAir.npy", builtin.site_table("regional"))
-        return {"local": builtin.read_local, "regional": builtin.read_regional, "beijing": builtin.read_beijing}[self.source]()
+        return {"local": builtin.read_local, "regional": builtin.read_regional, "beijing": builtin.read_beijing}[
+            self.source
+        ]()
 
     def dataset(self, observations: Observations) -> Dataset:
         native = own.native_step_hours(observations) if self.source == "files" else 1

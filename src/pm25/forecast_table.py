@@ -58,8 +58,3 @@ def read(path: Path, data: Dataset, split: str) -> dict[tuple[str, int], Columns
     if not all(np.isfinite(columns["pm25"]).all() for columns in found.values()):
         raise ValueError(f"{path} lacks forecasts for some {split} rows, so it cannot be compared with the others.")
     return found
-
-
-def seed_mean(forecasts: dict[tuple[str, int], Columns], information: str) -> Columns:
-    seeds = [columns for (kind, _), columns in forecasts.items() if kind == information]
-    return {name: np.mean([columns[name] for columns in seeds], 0) for name in seeds[0]} if seeds else {}

@@ -68,6 +68,15 @@ class Network:
         values = {name: array[start:stop] for name, array in self.values.items()}
         return replace(self, times=self.times[start:stop], values=values)
 
+    def only(self, sites: list[int]) -> "Network":
+        return replace(
+            self,
+            sites=[self.sites[site] for site in sites],
+            values={name: array[:, sites] for name, array in self.values.items()},
+            coordinates=None if self.coordinates is None else self.coordinates[sites],
+            paths={name: array[np.ix_(sites, sites)] for name, array in self.paths.items()},
+        )
+
     def with_values(self, **values: np.ndarray) -> "Network":
         return replace(self, values=self.values | values)
 
@@ -98,13 +107,13 @@ def check_size(first: pd.Timestamp, last: pd.Timestamp, sites: int, step_hours: 
 def to_network(
     observations: Observations, step_hours: int, sites: list[str] | None = None, times: pd.DatetimeIndex | None = None
 ) -> Network:
-    """Average the valid values within each step. By default the grid covers the sites and span that have PM2.5."""
+    """Average the valid values within each step. Unless both are given, the grid covers the sites and span that have PM2.5."""
     table = observations.table
-    measured = table.loc[table["pm25"].notna(), ["time", "site"]]
-    if measured.empty:
-        raise InputError("The data holds no valid PM2.5 value.")
-    sites = sites or [str(site) for site in measured["site"].unique()]
-    if times is None:
+    if sites is None or times is None:
+        measured = table.loc[table["pm25"].notna(), ["time", "site"]]
+        if measured.empty:
+            raise InputError("The data holds no valid PM2.5 value.")
+        sites = sorted(map(str, measured["site"].unique()))
         first, last = measured["time"].min(), measured["time"].max()
         check_size(first, last, len(sites), step_hours)
         times = time_grid(first, last, step_hours)
@@ -117,7 +126,7 @@ def to_network(
     values = {name: array for name, array in values.items() if name == "pm25" or np.isfinite(array).any()}
     coordinates = observations.coordinates
     located = None if coordinates is None else coordinates.reindex(sites)[["latitude", "longitude"]].to_numpy(float)
-    return Network(times, sites, _derive(values), step_hours, daily is not None, observations.simulated, located)
+    return Network(times, sites, derive(values), step_hours, daily is not None, observations.simulated, located)
 
 
 def _average(table: pd.DataFrame, times: pd.DatetimeIndex, sites: list[str], step_hours: int) -> dict[str, np.ndarray]:
@@ -136,7 +145,7 @@ def _average(table: pd.DataFrame, times: pd.DatetimeIndex, sites: list[str], ste
     return means
 
 
-def _derive(values: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def derive(values: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Add wind speed from its components and humidity from the dew point (Magnus), where they were not measured."""
     derived = {}
     if {"wind_u", "wind_v"} <= values.keys():

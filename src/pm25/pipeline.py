@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+from pydantic import RootModel
+
 from pm25 import models, params
 from pm25.air_quality import AirQuality
 from pm25.errors import InputError
@@ -10,6 +12,7 @@ from pm25.errors import InputError
 
 class Studies(params.Strict):
     ts_lstm: list[str]
+    transport_control: list[str]  # simulated experiments, which need not be in `run`
     pme_gan: list[str]
     robustness: list[str]
     shortcuts: list[str]
@@ -24,6 +27,13 @@ class Pipeline(params.Strict):
 
 def pipeline() -> Pipeline:
     return params.load(Pipeline, "pipeline")
+
+
+def label(experiment: str) -> str:
+    """An experiment's name for readers. Simulated data always says so."""
+    entries = params.load(RootModel[dict[str, dict[str, Any]]], "experiments").root
+    simulated = entries.get(experiment, {}).get("source") == "simulated"
+    return f"{experiment} (simulated)" if simulated and "simulated" not in experiment else experiment
 
 
 def model_settings(name: str) -> Any:
@@ -43,10 +53,16 @@ def check_params() -> None:
     for name in plan.run:
         experiment(name)
     for study, experiments in plan.studies:
-        if absent := set(experiments) - set(plan.run):
-            raise InputError(f"params/pipeline.yaml: `studies.{study}` names {', '.join(absent)}, which `run` does not.")
+        if study != "transport_control" and (absent := set(experiments) - set(plan.run)):
+            raise InputError(
+                f"params/pipeline.yaml: `studies.{study}` names {', '.join(absent)}, which `run` does not."
+            )
     if absent := {"persistence", *model_settings("ensemble").members} - set(plan.models):
-        raise InputError(f"params/pipeline.yaml: `models` must include {', '.join(absent)}, for the scores or the ensemble.")
+        raise InputError(
+            f"params/pipeline.yaml: `models` must include {', '.join(absent)}, for the scores or the ensemble."
+        )
+    if unfit := [name for name in model_settings("ensemble").members if not models.get(name).saveable]:
+        raise InputError(f"params/models/ensemble.yaml: `members` names {', '.join(unfit)}, which cannot be saved.")
     for name in plan.models:
         model_settings(name)
     for path in sorted((params.study_root() / "params" / "studies").glob("*.yaml")):

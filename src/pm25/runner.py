@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import jupytext
@@ -47,3 +48,21 @@ def run_notebook(name: str, experiment: str | None = None, keep_notebook: bool =
         else:
             shutil.move(path, target)
     shutil.rmtree(work)
+
+
+def redraw() -> None:
+    """Run the stages that dvc.yaml marks as `draws`, a round at a time and in parallel within a round."""
+    from dvc.repo import Repo
+
+    stages = [stage for stage in Repo(str(study_root())).index.stages if (stage.meta or {}).get("draws")]
+    with ProcessPoolExecutor() as pool:
+        for turn in sorted({stage.meta["draws"] for stage in stages}):
+            running = []
+            for stage in (stage for stage in stages if stage.meta["draws"] == turn):
+                if absent := [dependency.def_path for dependency in stage.deps if not dependency.exists]:
+                    print(f"Kept as it is: {stage.name}, which needs {absent[0]} from `make study`.")
+                else:
+                    running.append((stage.name, pool.submit(run_notebook, *stage.cmd.split()[2:], keep_notebook=False)))
+            for name, job in running:
+                job.result()
+                print(f"Redrawn: {name}")

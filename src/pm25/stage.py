@@ -4,37 +4,40 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import matplotlib.pyplot as plt
 import pandas as pd
-from IPython.display import Image, Markdown, display
+from IPython.display import Markdown, display
 
 from pm25 import forecast_table, models, params, text
-from pm25.dataset import Dataset
+from pm25.dataset import SPLITS, Dataset
 from pm25.errors import InputError
 from pm25.pipeline import check_params, model_settings, pipeline, study_settings
 from pm25.plots import style
 from pm25.training.parallel import Compute
 
 if TYPE_CHECKING:
-    from pm25.training.runs import Run
+    from pm25.training.runs import Fit, Run
 
 
 class Stage:
     """One notebook on one experiment: by default the first that the pipeline runs it on."""
 
     def __init__(self, name: str, experiment: str | None, output: str, study: str | None = None) -> None:
-        plan, root = pipeline(), params.study_root()
-        listed = getattr(plan.studies, study) if study else []
-        self.name, self.experiment = name, experiment or (listed or plan.run)[0]
+        self.plan, root = pipeline(), params.study_root()
+        listed = getattr(self.plan.studies, study) if study else []
+        self.name, self.experiment = name, experiment or (listed or self.plan.run)[0]
         self.results, self.output = root / "results", root / output
         self.compute = params.load(Compute, "compute")
         style.apply()
 
+    @property
+    def prepared(self) -> bool:
+        return (self.results / self.experiment / "dataset.npz").exists()
+
     @cached_property
     def data(self) -> Dataset:
         """The prepared dataset; read from the raw files if the pipeline has not made it yet."""
-        if (path := self.results / self.experiment / "dataset.npz").exists():
-            return Dataset.load(path)
+        if self.prepared:
+            return Dataset.load(self.source("dataset.npz"))
         from pm25.experiments import experiment
 
         entry = experiment(self.experiment)
@@ -48,7 +51,9 @@ class Stage:
     def source(self, relative: str, experiment: str | None = None) -> Path:
         path = self.results / (experiment or self.experiment) / relative
         if not path.exists():
-            raise InputError(f"{path.relative_to(self.results.parent)} has not been made yet. Run `make study` or `dvc repro`.")
+            raise InputError(
+                f"{path.relative_to(self.results.parent)} has not been made yet. Run `make study` or `dvc repro`."
+            )
         return path
 
     def target(self, relative: str) -> Path:
@@ -80,6 +85,10 @@ class Stage:
         possible = [information for information, obstacle in obstacles.items() if not obstacle]
         run = run_model(kind, settings, possible, self.data, self.compute) if possible else Run([], pd.DataFrame())
         self.store(run, {information: obstacle for information, obstacle in obstacles.items() if obstacle})
+        if kind.saveable:
+            from pm25 import saved
+
+            saved.save(self.target(f"fits/{self.name}/models.npz"), [fit.model for fit in run.fits], self.data.network)
         if not possible:
             self.stop(f"`{self.name}` cannot run on this data: {obstacles['past']}.")
         return run
@@ -90,38 +99,20 @@ class Stage:
         self.cache("losses", run.losses if run.fits else pd.DataFrame())
         self.cache("skipped", pd.DataFrame(skipped.items(), columns=["information", "reason"]))
 
+    def stored(self, name: str) -> list["Fit"]:
+        """A saveable model's fits, as its own stage left them."""
+        from pm25 import saved
+        from pm25.training.runs import Fit
+
+        tables = {
+            split: forecast_table.read(self.source(f"forecasts/{name}.parquet"), self.data, split) for split in SPLITS
+        }
+        fitted, _ = saved.load(self.source(f"fits/{name}/models.npz"))
+        return [
+            Fit(model, {split: tables[split][model.information, model.seed] for split in SPLITS}) for model in fitted
+        ]
+
     def stop(self, reason: str) -> None:
         """End the notebook early, and successfully."""
         display(Markdown(reason))
         raise SystemExit(0)
-
-
-class Page:
-    """A page of the report. Whatever is added is shown in the notebook and written to `pages/`."""
-
-    def __init__(self, stage: Stage, title: str) -> None:
-        from pm25.report import label
-
-        self.stage, self.path = stage, stage.output / "pages" / f"{stage.experiment}-{stage.name}.md"
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        stage.target(f"{stage.name}/figures")
-        self.label = label(stage.experiment)
-        self.path.write_text(f"# {title}: {self.label}\n", encoding="utf-8")
-
-    def _add(self, markdown: str) -> None:
-        with self.path.open("a", encoding="utf-8") as file:
-            file.write(f"\n{markdown}\n")
-
-    def say(self, markdown: str) -> None:
-        self._add(markdown)
-        display(Markdown(markdown))
-
-    def table(self, table: pd.DataFrame, caption: str, digits: int = 2) -> None:
-        self.say(f"{caption}\n\n{text.markdown_table(table, digits)}")
-
-    def figure(self, name: str, figure: plt.Figure, caption: str) -> None:
-        path = self.stage.target(f"{self.stage.name}/{name}.png")
-        style.save(figure, path, self.label)
-        display(Image(path))
-        self._add(f"![{name.replace('_', ' ')}](../{self.stage.experiment}/{self.stage.name}/{name}.png)")
-        self.say(caption)

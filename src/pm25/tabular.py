@@ -16,11 +16,17 @@ def summarise(windows: Windows, issues: np.ndarray, window_hours: int, leads: in
     """
     window, step = windows.network.steps(window_hours), windows.network.step_hours
     own = block_means(windows.history[..., :1], issues, edges := past_edges(window))
-    names = [f"{whose} {_span(start, stop, step)}" for whose in ("pm25", "network pm25") for start, stop in _pairs(edges)]
+    names = [
+        f"{whose} {_span(start, stop, step)}" for whose in ("pm25", "network pm25") for start, stop in _pairs(edges)
+    ]
     parts = [own, np.broadcast_to(own.mean(1, keepdims=True), own.shape)]
 
     edges = sorted({-window, -min(6, window), -1, 0})
-    slow = [index for index, name in enumerate(windows.history_names) if not name.endswith(("pm25", "_sin", "_cos", "missing"))]
+    slow = [
+        index
+        for index, name in enumerate(windows.history_names)
+        if not name.endswith(("pm25", "_sin", "_cos", "missing"))
+    ]
     rest = [index for index in range(1, len(windows.history_names)) if index not in slow]
     names += [f"{windows.history_names[index]} {_span(*pair, step)}" for pair in _pairs(edges) for index in slow]
     names += [windows.history_names[index] for index in rest]

@@ -11,7 +11,11 @@ TEXT_COLUMNS = ("site", "neighbour", "cause")
 
 
 def write_csv(table: pd.DataFrame, path: Path, encoding: str = "utf-8") -> None:
-    guarded = {name: table[name].map(lambda text: "'" + text if FORMULA.match(text) else text) for name in TEXT_COLUMNS if name in table}
+    guarded = {
+        name: table[name].map(lambda text: "'" + text if FORMULA.match(text) else text)
+        for name in TEXT_COLUMNS
+        if name in table
+    }
     floats = table.select_dtypes("floating").astype(float).map(lambda value: float(f"{value:.6g}"))
     table.assign(**guarded, **floats).to_csv(path, index=False, lineterminator="\n", encoding=encoding)
 
@@ -22,7 +26,9 @@ def read_csv(path: Path) -> pd.DataFrame:
 
 def escape(text: object) -> str:
     """Markdown that shows `text` as it is."""
-    return re.sub(r"[\\`*\[\]<>|$&~]|(?<!\w)_|_(?!\w)|^_", lambda found: f"&#{ord(found[0])};", " ".join(str(text).split()))
+    return re.sub(
+        r"[\\`*\[\]<>|$&~]|(?<!\w)_|_(?!\w)|^_", lambda found: f"&#{ord(found[0])};", " ".join(str(text).split())
+    )
 
 
 def markdown_table(table: pd.DataFrame, digits: int = 2) -> str:

@@ -49,7 +49,9 @@ def known_weather(network: Network, name: str, information: Information) -> np.n
 
 def calendar(times: pd.DatetimeIndex, seasons: bool) -> dict[str, np.ndarray]:
     turns = {"hour": times.hour / 24} | ({"season": times.dayofyear / 365.25} if seasons else {})
-    waves = {f"{name}_{wave.__name__}": wave(2 * np.pi * turn) for name, turn in turns.items() for wave in (np.sin, np.cos)}
+    waves = {
+        f"{name}_{wave.__name__}": wave(2 * np.pi * turn) for name, turn in turns.items() for wave in (np.sin, np.cos)
+    }
     return {name: np.asarray(wave, np.float32)[:, None] for name, wave in waves.items()}
 
 

@@ -43,12 +43,16 @@ def read_local() -> Observations:
     distance = measure_paths(both[["latitude", "longitude"]].to_numpy())["distance_km"][: len(sites), len(sites) :]
     nearest = pd.DataFrame({"site": sites.index, "mast": both.index[len(sites) + distance.argmin(1)]})
     weather = masts.table.filter(["time", "site", *WEATHER]).rename(columns={"site": "mast"}).merge(nearest)
-    return replace(days, table=pd.concat([pollution, weather.drop(columns="mast")], ignore_index=True), coordinates=sites)
+    return replace(
+        days, table=pd.concat([pollution, weather.drop(columns="mast")], ignore_index=True), coordinates=sites
+    )
 
 
 def read_regional() -> Observations:
     folder = locate("bth")
-    table = pd.read_csv(folder / "pm25_hourly.csv", parse_dates=["time"]).melt("time", var_name="site", value_name="pm25")
+    table = pd.read_csv(folder / "pm25_hourly.csv", parse_dates=["time"]).melt(
+        "time", var_name="site", value_name="pm25"
+    )
     table["time"] = table["time"].dt.tz_localize(TIMEZONE)
     raw = pd.read_csv(folder / "weather_daily.csv", parse_dates=["date"])
     weather = {

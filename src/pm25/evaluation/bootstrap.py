@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pm25.evaluation.scores import SUMS, score
+from pm25.evaluation.scores import SUMS, score, scores
 
 DRAWS = 2000
 NO_DIFFERENCE = 0.01
@@ -63,3 +63,17 @@ def verdict(advantage: Interval) -> str:
     if advantage.high < 0 or max(-advantage.low, advantage.high) <= NO_DIFFERENCE:
         return "not supported"
     return "inconclusive"
+
+
+def gains(sums: pd.DataFrame, by: str, reference: object) -> pd.DataFrame:
+    """Scores for each value of `by`, with the gain in RMSE over one of them."""
+    parts = dict(iter(sums.groupby(by, sort=False)))
+    found = pd.DataFrame([gain(part, parts[reference]) for part in parts.values()], columns=["gain", "low", "high"])
+    return scores(sums, [by]).join(found)
+
+
+def percent(table: pd.DataFrame) -> pd.Series:
+    """The columns `gain`, `low` and `high` as one of text."""
+    return pd.Series(
+        [f"{row.gain:+.1%} ({row.low:+.1%} to {row.high:+.1%})" for row in table.itertuples()], table.index, dtype=str
+    )

@@ -1,6 +1,7 @@
 """Error sums first, any grouping next, the score last."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,13 @@ def point_errors(forecast: np.ndarray, observed: np.ndarray) -> dict[str, np.nda
     measured, large = np.isfinite(observed), observed >= MAPE_FLOOR
     error = np.where(measured, forecast - observed, 0)
     absolute = np.abs(error)
-    return dict(zip(SUMS, (measured, error**2, absolute, error, large, absolute / np.where(large, observed, np.inf)), strict=True))
+    return dict(
+        zip(
+            SUMS,
+            (measured, error**2, absolute, error, large, absolute / np.where(large, observed, np.inf)),
+            strict=True,
+        )
+    )
 
 
 def week_of(times: pd.DatetimeIndex) -> np.ndarray:
@@ -54,3 +61,8 @@ def scores(sums: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
 def pick(table: pd.DataFrame, **labels: object) -> pd.DataFrame:
     """The rows with these labels."""
     return table[np.logical_and.reduce([table[name] == label for name, label in labels.items()])]
+
+
+def best_on_validation(sums: pd.DataFrame, by: str, worst: bool = False) -> Any:
+    """The value of `by` with the lowest validation RMSE."""
+    return scores(pick(sums, split="validation"), [by]).sort_values("rmse", ascending=not worst)[by].tolist()[0]

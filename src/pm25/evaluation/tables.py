@@ -1,6 +1,8 @@
 """From the forecast tables of one experiment to all of its tables of results."""
 
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -37,9 +39,13 @@ def measure(verifier: Verifier, path: Path) -> dict[str, pd.DataFrame]:
     return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
 
 
-def gather(measured: list[dict[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+def measure_all(verifier: Verifier, paths: list[Path]) -> dict[str, pd.DataFrame]:
+    with ThreadPoolExecutor(2) as pool:  # NumPy and Arrow release the interpreter; more threads only cost memory
+        measured = list(pool.map(partial(measure, verifier), paths))
     names = dict.fromkeys(name for tables in measured for name in tables)
-    stacked = {name: pd.concat([tables[name] for tables in measured if name in tables], ignore_index=True) for name in names}
+    stacked = {
+        name: pd.concat([tables[name] for tables in measured if name in tables], ignore_index=True) for name in names
+    }
     return {name: table[[*WHO, *table.columns.drop(WHO)]] for name, table in stacked.items()}
 
 

@@ -15,7 +15,9 @@ DAY_COVERAGE = 0.75  # of a day's steps, for it to have a mean
 
 def contingency(forecast: np.ndarray, observed: np.ndarray, threshold: float) -> dict[str, float]:
     warned, happened, quiet = forecast > threshold, observed > threshold, observed <= threshold
-    hits, misses, false = (int(np.count_nonzero(case)) for case in (warned & happened, ~warned & happened, warned & quiet))
+    hits, misses, false = (
+        int(np.count_nonzero(case)) for case in (warned & happened, ~warned & happened, warned & quiet)
+    )
     shares = {"pod": (hits, hits + misses), "far": (false, hits + false), "csi": (hits, hits + misses + false)}
     counts = {"hits": hits, "misses": misses, "false_alarms": false}
     return counts | {name: part / whole if whole else np.nan for name, (part, whole) in shares.items()}
@@ -33,7 +35,9 @@ def conditional_quantiles(forecast: np.ndarray, observed: np.ndarray, edges: np.
     for index in range(1, len(edges)):
         if (inside := bins == index).sum() >= 30:
             quantiles = np.quantile(observed[inside], list(QUANTILES.values()))
-            rows.append({"forecast": forecast[inside].mean(), "n": inside.sum(), **dict(zip(QUANTILES, quantiles, strict=True))})
+            rows.append(
+                {"forecast": forecast[inside].mean(), "n": inside.sum(), **dict(zip(QUANTILES, quantiles, strict=True))}
+            )
     return pd.DataFrame(rows)
 
 
@@ -64,7 +68,9 @@ class Verifier:
         """Error sums by season and by phase of an episode."""
         terms = point_errors(forecast, self.observed)
         sums = {name: np.bincount(self.case, term.ravel(), 16) for name, term in terms.items()}
-        return pd.DataFrame(sums, pd.MultiIndex.from_product([SEASONS, PHASES], names=["season", "phase"])).reset_index()
+        return pd.DataFrame(
+            sums, pd.MultiIndex.from_product([SEASONS, PHASES], names=["season", "phase"])
+        ).reset_index()
 
     def tomorrow(self, forecast: np.ndarray) -> pd.DataFrame:
         """Counts of site-days by observed and forecast class, from each day's last issue.
@@ -73,7 +79,9 @@ class Verifier:
         """
         today = self.day[self.issues]
         next_day = self.day[self.targets] == today[:, None] + 1
-        use = np.append(np.diff(today) > 0, False) & (next_day.sum(1) >= DAY_COVERAGE * 24 / self.data.network.step_hours)
+        use = np.append(np.diff(today) > 0, False) & (
+            next_day.sum(1) >= DAY_COVERAGE * 24 / self.data.network.step_hours
+        )
         mean = (forecast[use] * next_day[use, :, None]).sum(1) / next_day[use].sum(1, keepdims=True)
         truth = self.day_mean[today[use] + 1]
         known, classes = np.isfinite(truth), self.air.classes
@@ -88,7 +96,10 @@ class Verifier:
         groups |= {name: self.season == index for index, name in enumerate(SEASONS)}
         groups |= {f"lead {hours}": lead == hours for hours in self.data.lead_hours}
         bounds = {"inside_90": ("q05", "q95"), "inside_50": ("q25", "q75")}
-        inside = {name: (columns[low] <= self.observed) & (self.observed <= columns[high]) for name, (low, high) in bounds.items()}
+        inside = {
+            name: (columns[low] <= self.observed) & (self.observed <= columns[high])
+            for name, (low, high) in bounds.items()
+        }
         rows = [
             {"group": name, "n": count, **{key: np.count_nonzero(hit & group) / count for key, hit in inside.items()}}
             for name, group in groups.items()
@@ -99,5 +110,7 @@ class Verifier:
     def reliability(self, chance: np.ndarray) -> pd.DataFrame:
         measured = np.isfinite(self.observed)
         table = pd.DataFrame({"forecast": chance[measured], "happened": self.observed[measured] > self.air.threshold})
-        bins = table.assign(brier=(table["forecast"] - table["happened"]) ** 2).groupby(np.minimum(table["forecast"] * 10, 9).astype(int))
+        bins = table.assign(brier=(table["forecast"] - table["happened"]) ** 2).groupby(
+            np.minimum(table["forecast"] * 10, 9).astype(int)
+        )
         return bins.mean().assign(n=bins.size()).reset_index(drop=True)

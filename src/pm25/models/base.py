@@ -37,6 +37,7 @@ class Settings(Strict):
 
 class Model(ABC):
     Settings: type[Settings] = Settings
+    saveable: ClassVar[bool] = False  # whether it is stored, as a member of the ensemble must be
     random: ClassVar[bool] = False  # whether the seed matters
     informations: ClassVar[tuple[Information, ...]] = ("past",)  # the settings it runs in by default
 
@@ -44,7 +45,12 @@ class Model(ABC):
     leads: int
 
     def __init__(
-        self, settings: Any, information: Information = "past", seed: int = 0, inputs: list[str] | None = None, per_site: bool = False
+        self,
+        settings: Any,
+        information: Information = "past",
+        seed: int = 0,
+        inputs: list[str] | None = None,
+        per_site: bool = False,
     ) -> None:
         """`inputs` limits the variables read beside PM2.5. With `per_site`, each site gets a model of its own."""
         self.settings, self.information, self.seed = settings, information, seed
@@ -80,6 +86,10 @@ class Model(ABC):
         return Windows(network, self.scaler, self.information)
 
     @property
+    def name(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
+
+    @property
     def best_epoch(self) -> int | None:
         return None if self.history.empty else int(self.history.loc[self.history["best"], "epoch"].max())
 
@@ -91,7 +101,7 @@ class Model(ABC):
     def forecast(self, windows: Windows, issues: np.ndarray) -> np.ndarray: ...
 
     def state(self) -> dict[str, np.ndarray]:
-        """What was learnt, as plain arrays. Only members of the ensemble need this and `restore`."""
+        """What was learnt, as plain arrays. A `saveable` model needs this and `restore`."""
         raise NotImplementedError(f"{type(self).__name__} cannot be saved")
 
     def restore(self, state: dict[str, np.ndarray], windows: Windows) -> Self:

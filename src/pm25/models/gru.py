@@ -2,9 +2,9 @@
 
 from torch import nn
 
-from pm25.models.lstm import Recurrent, RecurrentSettings
 from pm25.training.layers import GRU, Streams
 from pm25.training.neural import NeuralModel
+from pm25.training.recurrent import Recurrent, RecurrentSettings
 from pm25.windows import Windows
 
 

@@ -36,7 +36,9 @@ class Features:
         network, steps = windows.network, windows.network.steps
         own = {name: values for name, values in windows.series.items() if not name.startswith("season")}
         level = own.pop("pm25")
-        shared = {"pm25": level} | {name: own[name] for name in ("wind_u", "wind_v", "wind_speed", "humidity") if name in own}
+        shared = {"pm25": level} | {
+            name: own[name] for name in ("wind_u", "wind_v", "wind_speed", "humidity") if name in own
+        }
         own |= {f"network {name}": values.mean(1, keepdims=True) for name, values in shared.items()}
         log, wide = own["log_pm25"], own["log_pm25"].mean(1, keepdims=True)
         past = own | {"network over site": wide - log, "network spread": log.std(1, keepdims=True)}
@@ -47,7 +49,9 @@ class Features:
             past[f"network against {hours} h ago"] = wide - lagged(wide, age)
         for name in (name for name in own if name.removeprefix("network ") in windows.scaler.moments):
             if name in ("temperature", "dew_point", "pressure", "humidity"):
-                past |= {f"{name} change in {hours} h": own[name] - lagged(own[name], steps(hours)) for hours in (3, 12, 24)}
+                past |= {
+                    f"{name} change in {hours} h": own[name] - lagged(own[name], steps(hours)) for hours in (3, 12, 24)
+                }
             elif name.startswith("network wind") or name == "rain":
                 past |= {f"{name} over {hours} h": trailing_mean(own[name], steps(hours)) for hours in (6, 24)}
             elif name not in WEATHER and not name.startswith("network"):
@@ -57,11 +61,19 @@ class Features:
 
         self.windows, self.hour = windows, network.times.hour.to_numpy()
         self.past = stack(past, level.shape)
-        self.weather_names = [name for name in own if name.removeprefix("network ") in set(windows.future_names) & set(WEATHER)]
+        self.weather_names = [
+            name for name in own if name.removeprefix("network ") in set(windows.future_names) & set(WEATHER)
+        ]
         self.weather = stack({name: own[name] for name in self.weather_names}, level.shape)
         self.total = np.cumsum(self.weather, 0, dtype=float)
         views = ("at target", "change", "last 3 steps", "last 9 steps", "since issue", "change in 24 h")
-        self.names = [*past, "lead", "site", "target hour", *(f"{name} {view}" for view in views for name in self.weather_names)]
+        self.names = [
+            *past,
+            "lead",
+            "site",
+            "target hour",
+            *(f"{name} {view}" for view in views for name in self.weather_names),
+        ]
 
     def rows(self, issue: np.ndarray, lead: np.ndarray, site: np.ndarray) -> np.ndarray:
         target, network = issue + lead, self.windows.network
@@ -69,20 +81,34 @@ class Features:
         starts = [np.maximum(target - back, 0) for back in (3, 9, lead)]
         means = [(self.total[target, site] - self.total[start, site]) / (target - start)[:, None] for start in starts]
         day_before = self.weather[np.maximum(target - network.steps(24), 0), site]
-        place = np.columnstack([lead, site, self.hour[target]])
-        parts = [self.past[issue, site], place, weather, weather - self.weather[issue, site], *means, weather - day_before]
+        place = np.column_stack([lead, site, self.hour[target]])
+        parts = [
+            self.past[issue, site],
+            place,
+            weather,
+            weather - self.weather[issue, site],
+            *means,
+            weather - day_before,
+        ]
         return np.concatenate(parts, 1, dtype=np.float32)
 
     def start(self, issue: np.ndarray, lead: np.ndarray, site: np.ndarray) -> np.ndarray:
         """The log of the forecast that the trees correct: the last value, decaying to the mean."""
         scaler, kept = self.windows.scaler, np.exp(-lead * self.windows.network.step_hours / 24)
-        return np.log(kept * self.windows.level[issue, site] + (1 - kept) * abs(scaler.moments["pm25"][0] / scaler.unit) + 0.01)
+        return np.log(
+            kept * self.windows.level[issue, site] + (1 - kept) * abs(scaler.moments["pm25"][0] / scaler.unit) + 0.01
+        )
 
 
 def _neighbours(windows: Windows, log: np.ndarray) -> dict[str, np.ndarray]:
     """How much dirtier it is to each side of a site, and upwind of it."""
     link, found = coupling(windows.network.paths, "local"), {}
-    for side, weights in {"west": link[..., 0], "east": -link[..., 0], "south": link[..., 1], "north": -link[..., 1]}.items():
+    for side, weights in {
+        "west": link[..., 0],
+        "east": -link[..., 0],
+        "south": link[..., 1],
+        "north": -link[..., 1],
+    }.items():
         weights = np.maximum(weights, 0) + 1e-9 * np.eye(len(link), dtype=np.float32)
         found[f"{side} over site"] = log @ (weights / weights.sum(1, keepdims=True)).T - log
     if {"wind_u", "wind_v"} <= windows.scaler.moments.keys():
@@ -95,6 +121,7 @@ def _neighbours(windows: Windows, log: np.ndarray) -> dict[str, np.ndarray]:
 class Boosting(Model):
     Settings = BoostingSettings
     informations = ("past", "weather")
+    saveable = True
     random = True
 
     def _sample(self, features: Features, issues: np.ndarray, rows: int, seed: int, **options: Any) -> Any:
@@ -107,7 +134,9 @@ class Boosting(Model):
         measured = np.isfinite(target[issues[issue] + lead + 1, site])
         issue, lead, site = issues[issue[measured]], lead[measured] + 1, site[measured]
         label = np.maximum(target[issue + lead, site], 0)
-        return lightgbm.Dataset(features.rows(issue, lead, site), label, init_score=features.start(issue, lead, site), **options)
+        return lightgbm.Dataset(
+            features.rows(issue, lead, site), label, init_score=features.start(issue, lead, site), **options
+        )
 
     def learn(self, windows: Windows, training: np.ndarray, validation: np.ndarray | None, epochs: int | None) -> None:
         import lightgbm
@@ -153,7 +182,9 @@ class Boosting(Model):
             cells = np.arange(start, min(start + CHUNK_ROWS, forecast.size))
             issue, lead, site = np.unravel_index(cells, forecast.shape)
             row = issues[issue], lead + 1, site
-            forecast.flat[cells] = np.exp(features.start(*row) + self.trees.predict(features.rows(*row), raw_score=True))
+            forecast.flat[cells] = np.exp(
+                features.start(*row) + self.trees.predict(features.rows(*row), raw_score=True)
+            )
         return forecast * self.scaler.unit
 
     def state(self) -> dict[str, np.ndarray]:

@@ -55,10 +55,16 @@ def patched(x: Tensor, size: int) -> Tensor:
 
 
 class Balance(nn.Module):
-    def __init__(self, streams: Streams, network: Network, sizes: dict[str, int], leads: int, settings: BalanceSettings) -> None:
+    def __init__(
+        self, streams: Streams, network: Network, sizes: dict[str, int], leads: int, settings: BalanceSettings
+    ) -> None:
         super().__init__()
         hidden, width, sites = settings.hidden, settings.embedding, len(network.sites)
-        self.stream, self.noise, self.patch = streams[0], settings.input_noise, -(-network.steps(settings.window_hours) // settings.patches)
+        self.stream, self.noise, self.patch = (
+            streams[0],
+            settings.input_noise,
+            -(-network.steps(settings.window_hours) // settings.patches),
+        )
         self.input_dropout, self.dropout = Dropout(streams, settings.input_dropout), Dropout(streams, settings.dropout)
         self.read, self.encoder = Dense(streams, sizes["known"] * self.patch, width), LSTM(streams, width, hidden)
         self.latest, self.context = Dense(streams, sizes["known"], hidden), Dense(streams, 2 * hidden, width)
@@ -72,7 +78,9 @@ class Balance(nn.Module):
         self.head = Dense(streams, hidden, PATCH * sum(self.sizes))
         self.head.weight.data.mul_(0.3)
         pace, carried = np.log(network.step_hours), -1.5 if sites > 1 else -50.0
-        self.head.bias.data.view(PATCH, -1)[:, : self.sizes[0] + 1] += torch.tensor([3 - pace, *[carried] * len(self.prior), pace - 3])
+        self.head.bias.data.view(PATCH, -1)[:, : self.sizes[0] + 1] += torch.tensor(
+            [3 - pace, *[carried] * len(self.prior), pace - 3]
+        )
 
     def _drop(self, dropout: Dropout, x: Tensor) -> Tensor:
         """One mask for all steps and sites: they repeat each other, and would fill in what separate masks took away."""
@@ -121,7 +129,9 @@ class Balance(nn.Module):
         logits, source, spread, side = self.rates(batch)
         forecast = self.step(batch, logits, source)[0][:, None]
         gaps, middle = softplus(spread - 1).unbind(1), 0.3 * spread[:, 2]
-        ratios = torch.stack([middle - gaps[1] - gaps[0], middle - gaps[1], middle, middle + gaps[3], middle + gaps[3] + gaps[4]])
+        ratios = torch.stack(
+            [middle - gaps[1] - gaps[0], middle - gaps[1], middle, middle + gaps[3], middle + gaps[3] + gaps[4]]
+        )
         quantiles = (forecast.detach() + FLOOR) * ratios.permute(2, 0, 1, 3).clamp(max=6).exp() - FLOOR
         return torch.cat([forecast, quantiles], 1), side.permute(2, 0, 3, 1)
 
@@ -130,6 +140,7 @@ class MassBalance(NeuralModel):
     Settings = BalanceSettings
     settings: BalanceSettings
     informations = ("past", "weather")
+    saveable = True
     net: Balance
 
     def arrays(self, windows: Windows) -> dict[str, np.ndarray]:
@@ -149,10 +160,16 @@ class MassBalance(NeuralModel):
         rest = {name: values for name, values in series.items() if name not in (*pm25, *weather, *clock)}
         if self.settings.anomalies:
             clock = {name: values for name, values in clock.items() if name.startswith("hour")}
-            weather |= {name: 2 * (air[name] - trailing_mean(air[name], steps(MONTH_HOURS / 2))) for name in air if name != "humidity"}
+            weather |= {
+                name: 2 * (air[name] - trailing_mean(air[name], steps(MONTH_HOURS / 2)))
+                for name in air
+                if name != "humidity"
+            }
         else:
             weather |= {f"network {name}": values.mean(1, keepdims=True) for name, values in changes.items()}
-            weather |= {f"{name} against network": 3 * (values - values.mean(1, keepdims=True)) for name, values in air.items()}
+            weather |= {
+                f"{name} against network": 3 * (values - values.mean(1, keepdims=True)) for name, values in air.items()
+            }
         arrays = {
             "level": windows.level,
             "target": windows.target,
@@ -167,7 +184,9 @@ class MassBalance(NeuralModel):
         return arrays
 
     def build(self, windows: Windows, streams: Streams) -> nn.Module:
-        sizes = {name: array.shape[-1] for name, array in self.arrays(self.windows(windows.network.between(0, 1))).items()}
+        sizes = {
+            name: array.shape[-1] for name, array in self.arrays(self.windows(windows.network.between(0, 1))).items()
+        }
         return Balance(streams, windows.network, sizes, self.leads, self.settings)
 
     def losses(self, batch: Batch) -> Losses:
@@ -176,7 +195,9 @@ class MassBalance(NeuralModel):
         measured, target = target.isfinite(), target.nan_to_num()
         miss, levels = target[:, None] - outputs[:, 1:], target.new_tensor(list(QUANTILES.values()))[:, None, None]
         pinball = (miss * (levels - (miss < 0).float())).mean(1)
-        loss = masked_mean(huber_loss(outputs[:, 0], target, reduction="none", delta=delta) / min(delta, 1) + pinball, measured, 1)
+        loss = masked_mean(
+            huber_loss(outputs[:, 0], target, reduction="none", delta=delta) / min(delta, 1) + pinball, measured, 1
+        )
         if side.numel():
             loss = loss + self.settings.weather_loss * huber_loss(side, batch.ahead("side_task"))
         yield "loss", self.net, loss

@@ -34,12 +34,15 @@ class MLR(Model):
 
     Settings = MLRSettings
     informations = ("past", "weather")
+    saveable = True
 
     def learn(self, windows: Windows, training: np.ndarray, validation: np.ndarray | None, epochs: int | None) -> None:
         issues = spread(training, len(windows.network.sites), MAX_ROWS)
         self.names, rows = summarise(windows, issues, self.settings.window_hours, self.leads)
         change = windows.ahead(issues, self.leads) - windows.level[issues, :, None]
-        self.coefficients = ridge(rows.reshape(-1, rows.shape[2]), change.reshape(-1, self.leads), self.settings.penalty)
+        self.coefficients = ridge(
+            rows.reshape(-1, rows.shape[2]), change.reshape(-1, self.leads), self.settings.penalty
+        )
 
     def forecast(self, windows: Windows, issues: np.ndarray) -> np.ndarray:
         _, rows = summarise(windows, issues, self.settings.window_hours, self.leads)

@@ -10,10 +10,10 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from pm25.models.lstm import Recurrent, RecurrentSettings
 from pm25.training.layers import Dense, Streams
 from pm25.training.loop import Losses
 from pm25.training.neural import Batch, NeuralModel, masked_mean
+from pm25.training.recurrent import Recurrent, RecurrentSettings
 from pm25.windows import Windows
 
 DISCRIMINATOR_SIZES = (72, 100, 10)
@@ -59,8 +59,14 @@ class PMEGAN(NeuralModel):
         if weight:
             history, measured = batch.past("level"), target.isfinite()
             real, usable = torch.where(measured, target, forecast.detach()), measured.any(1, keepdim=True)
-            on_real, on_fake = self.discriminator(history.repeat(2, 1, 1), torch.cat([real, forecast.detach()])).chunk(2)
-            yield "discriminator", self.discriminator, masked_mean(softplus(-on_real) + softplus(on_fake), usable, copies)
+            on_real, on_fake = self.discriminator(history.repeat(2, 1, 1), torch.cat([real, forecast.detach()])).chunk(
+                2
+            )
+            yield (
+                "discriminator",
+                self.discriminator,
+                masked_mean(softplus(-on_real) + softplus(on_fake), usable, copies),
+            )
             loss = loss + weight * masked_mean(softplus(-self.discriminator(history, forecast)), usable, copies)
         yield "generator", self.net, loss
 

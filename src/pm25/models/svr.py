@@ -45,13 +45,20 @@ class SupportVectors(Model):
         self.duals, self.intercepts = np.zeros(changes.shape, np.float32), np.zeros(self.leads, np.float32)
         for lead, change in enumerate(changes.T):
             valid = np.flatnonzero(np.isfinite(change))
-            machine = SVR(kernel="precomputed", C=self.settings.cost, epsilon=self.settings.epsilon * change[valid].std())
+            machine = SVR(
+                kernel="precomputed", C=self.settings.cost, epsilon=self.settings.epsilon * change[valid].std()
+            )
             machine.fit(kernel[valid][:, valid], change[valid])
-            self.duals[valid[machine.support_], lead], self.intercepts[lead] = machine.dual_coef_[0], machine.intercept_[0]
+            self.duals[valid[machine.support_], lead], self.intercepts[lead] = (
+                machine.dual_coef_[0],
+                machine.intercept_[0],
+            )
 
     def forecast(self, windows: Windows, issues: np.ndarray) -> np.ndarray:
         rows = np.concatenate(summarise(windows, issues, self.settings.window_hours, self.leads)[1])
-        change = np.concatenate([self.kernel(rows[start : start + 1000]) @ self.duals for start in range(0, len(rows), 1000)])
+        change = np.concatenate(
+            [self.kernel(rows[start : start + 1000]) @ self.duals for start in range(0, len(rows), 1000)]
+        )
         change = (change + self.intercepts).reshape(len(issues), -1, self.leads).mT
         return (windows.level[issues, None] + change) * self.scaler.unit
 

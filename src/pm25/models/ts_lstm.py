@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from pm25.dataset import Dataset
 from pm25.geography import coupling, tau, upwind_sums
 from pm25.models.base import has, needs_neighbours
-from pm25.models.lstm import beside
 from pm25.training.layers import LSTM, Dense, Dropout, Streams
 from pm25.training.neural import Batch, NeuralModel, NeuralSettings
+from pm25.training.recurrent import beside
 from pm25.windows import Windows
 
 
@@ -74,7 +74,9 @@ class TSLSTM(NeuralModel):
     settings: TSSettings
 
     def obstacle(self, data: Dataset) -> str | None:
-        return needs_neighbours(data) or (None if has(data, "wind_u", "wind_v") else "it needs wind speed and direction")
+        return needs_neighbours(data) or (
+            None if has(data, "wind_u", "wind_v") else "it needs wind speed and direction"
+        )
 
     def wind(self, windows: Windows) -> np.ndarray:
         """The wind that τ is computed from, as (time, site, 2) in m/s."""

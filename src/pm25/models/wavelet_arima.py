@@ -61,7 +61,9 @@ def forecast_arma(series: np.ndarray, ar: np.ndarray, ma: np.ndarray, issues: np
     past, surprises = trailing(series, len(ar))[issues], trailing(shocks, len(ma) + 1)[issues][..., 1:]
     path = np.concatenate([past, np.empty((*past.shape[:2], leads))], -1)
     for lead in range(leads):
-        path[..., len(ar) + lead] = path[..., lead : lead + len(ar)] @ ar[::-1] + surprises[..., lead:] @ ma[lead:][::-1]
+        path[..., len(ar) + lead] = (
+            path[..., lead : lead + len(ar)] @ ar[::-1] + surprises[..., lead:] @ ma[lead:][::-1]
+        )
     return path[..., len(ar) :].mT
 
 

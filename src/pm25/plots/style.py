@@ -19,7 +19,14 @@ COLOURS = {
     "mlr": "#332288", "svr": "#999933", "wavelet_arima": "#DDCC77", "fuzzy_nn": "#882255", "gru": "#44AA99",
     "cnn_lstm": "#117733", "cnn_gru": "#AA4499", "gc_lstm": "#6699CC", "dl_lstm": "#CC6677",
 }  # fmt: skip
-CHINESE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Microsoft YaHei", "PingFang SC")
+CHINESE_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "WenQuanYi Micro Hei",
+    "WenQuanYi Zen Hei",
+    "Microsoft YaHei",
+    "PingFang SC",
+)
 
 
 def colour(model: str) -> str:

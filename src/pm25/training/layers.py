@@ -85,7 +85,9 @@ class LSTM(nn.Module):
         weight, start = self.weight[0], x.new_zeros(1, x.shape[1], self.hidden)
         parts = weight[:, self.hidden : -1], weight[:, : self.hidden], weight[:, -1], torch.zeros_like(weight[:, -1])
         with torch.backends.cudnn.flags(enabled=False):  # cuDNN wants the weights in a buffer of its own
-            return torch.lstm(x, (start, start), [part.contiguous() for part in parts], True, 1, 0.0, False, False, False)[0]
+            return torch.lstm(
+                x, (start, start), [part.contiguous() for part in parts], True, 1, 0.0, False, False, False
+            )[0]
 
 
 class GRU(nn.Module):
@@ -94,7 +96,10 @@ class GRU(nn.Module):
     def __init__(self, streams: Streams, inputs: int, hidden: int) -> None:
         super().__init__()
         self.hidden = hidden
-        self.read, self.recall = uniform(streams, hidden, 3 * hidden, inputs + 1), uniform(streams, hidden, 3 * hidden, hidden + 1)
+        self.read, self.recall = (
+            uniform(streams, hidden, 3 * hidden, inputs + 1),
+            uniform(streams, hidden, 3 * hidden, hidden + 1),
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         batch, steps, sites, inputs = x.shape
@@ -113,7 +118,9 @@ class GRU(nn.Module):
 class Stack(nn.Module):
     """Recurrent layers on top of each other; returns the top layer's last state, after dropout."""
 
-    def __init__(self, streams: Streams, cell: type[LSTM | GRU], inputs: int, hidden: int, layers: int, dropout: float) -> None:
+    def __init__(
+        self, streams: Streams, cell: type[LSTM | GRU], inputs: int, hidden: int, layers: int, dropout: float
+    ) -> None:
         super().__init__()
         self.layers = nn.Sequential(*(cell(streams, hidden if layer else inputs, hidden) for layer in range(layers)))
         self.dropout = Dropout(streams, dropout)

@@ -35,7 +35,10 @@ class Optimiser:
         parts = self.weights.split([parameter.numel() // copies for parameter in self.parameters], 1)
         for parameter, part in zip(self.parameters, parts, strict=True):
             parameter.data = part.view(parameter.shape)
-        self.moments, self.count = (torch.zeros_like(self.weights), torch.zeros_like(self.weights)), self.weights.new_zeros(())
+        self.moments, self.count = (
+            (torch.zeros_like(self.weights), torch.zeros_like(self.weights)),
+            self.weights.new_zeros(()),
+        )
 
     def step(self, loss: Tensor) -> None:
         parts = torch.autograd.grad(loss.sum(), self.parameters, materialize_grads=True)
@@ -76,7 +79,9 @@ def train(
     weights = optimisers[net].weights
     average, best = weights.clone(), weights.clone()
     batches = schedule.epoch_batches or -(-max(map(len, samples)) // schedule.batch_size)
-    streams = [shuffled(issues, batches * schedule.batch_size, seed) for issues, seed in zip(samples, seeds, strict=True)]
+    streams = [
+        shuffled(issues, batches * schedule.batch_size, seed) for issues, seed in zip(samples, seeds, strict=True)
+    ]
     lowest, best_epoch, active = np.full(copies, np.inf), np.zeros(copies, int), np.ones(copies, bool)
     rows, step = [], 0
     for epoch in range(1, (epochs or schedule.max_epochs) + 1):

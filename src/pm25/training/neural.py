@@ -52,7 +52,9 @@ class Batch:
             cut = tensor.index_select(0, rows.flatten())
         else:
             sites = tensor.shape[1]
-            cut = tensor.flatten(0, 1).index_select(0, (rows * sites + torch.arange(sites, device=rows.device)).flatten())
+            cut = tensor.flatten(0, 1).index_select(
+                0, (rows * sites + torch.arange(sites, device=rows.device)).flatten()
+            )
         return cut.view(*rows.shape[:2], *tensor.shape[1:]).transpose(0, 1)
 
 
@@ -107,7 +109,9 @@ class NeuralModel(Model):
             assert validation is not None
             issues = validation[:: 1 + 2 * (len(validation) // (2 * VALIDATION_ISSUES))]  # odd, to visit every hour
             forecast = self._forward(tensors, issues, window, self.net).clamp(min=0)
-            target = Batch(tensors, torch.as_tensor(issues, device=forecast.device)[:, None], window, self.leads).ahead("target")
+            target = Batch(tensors, torch.as_tensor(issues, device=forecast.device)[:, None], window, self.leads).ahead(
+                "target"
+            )
             error = self.squared_error(forecast, target).sqrt().cpu().numpy() * self.scaler.unit
             return np.where(error > 0, error, np.nan)
 
@@ -138,7 +142,9 @@ class NeuralModel(Model):
         return {name: torch.from_numpy(np.require(array, np.float32, "CW")).to(where) for name, array in arrays}
 
     @torch.no_grad()
-    def _forward(self, tensors: dict[str, Tensor], issues: np.ndarray, window: int, call: Callable[[Batch], Tensor]) -> Tensor:
+    def _forward(
+        self, tensors: dict[str, Tensor], issues: np.ndarray, window: int, call: Callable[[Batch], Tensor]
+    ) -> Tensor:
         self.net.eval()
         level = tensors["level"]
         chunks = torch.as_tensor(issues, device=level.device)[:, None].split(max(16, 1024 // level.shape[1]))

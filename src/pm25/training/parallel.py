@@ -15,7 +15,11 @@ from pm25.params import Strict
 Result = TypeVar("Result")
 
 # glibc hands large blocks back to the system after every training step, and then faults them in again.
-KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_TOP_PAD_": str(2**26)}
+KEEP_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "MALLOC_TOP_PAD_": str(2**26),
+}
 
 _device = "auto"
 
@@ -43,7 +47,9 @@ def _alone(function: Callable[..., Result], shared: Any, job: Any, where: str) -
         return function(shared, job)
 
 
-def run_jobs(function: Callable[[Any, Any], Result], shared: Any, jobs: Sequence[Any], compute: Compute, label: str) -> list[Result]:
+def run_jobs(
+    function: Callable[[Any, Any], Result], shared: Any, jobs: Sequence[Any], compute: Compute, label: str
+) -> list[Result]:
     """`function(shared, job)` for every job, in order, with a progress bar."""
     if compute.scheduler:
         return _on_cluster(function, shared, jobs, compute, label)
@@ -54,7 +60,9 @@ def run_jobs(function: Callable[[Any, Any], Result], shared: Any, jobs: Sequence
     return list(tqdm(results, label, len(jobs), unit="fit"))
 
 
-def _on_cluster(function: Callable[[Any, Any], Result], shared: Any, jobs: Sequence[Any], compute: Compute, label: str) -> list[Result]:
+def _on_cluster(
+    function: Callable[[Any, Any], Result], shared: Any, jobs: Sequence[Any], compute: Compute, label: str
+) -> list[Result]:
     import dask
     from distributed import Client
 
@@ -65,5 +73,7 @@ def _on_cluster(function: Callable[[Any, Any], Result], shared: Any, jobs: Seque
     with client:
         # In the graph rather than scattered: the scheduler can then send it again when the worker holding it dies.
         data = dask.delayed([shared], traverse=False)[0]
-        tasks = [dask.delayed(_alone)(function, data, dask.delayed([job], traverse=False)[0], compute.device) for job in jobs]
+        tasks = [
+            dask.delayed(_alone)(function, data, dask.delayed([job], traverse=False)[0], compute.device) for job in jobs
+        ]
         return [future.result() for future in tqdm(client.compute(tasks), label, unit="fit")]

@@ -32,7 +32,12 @@ def validate(data: Dataset, model: Model) -> Fit:
     columns = model.columns(data.before_test().network, issues)
     sums = {name: term.sum(dtype=float) for name, term in point_errors(columns["pm25"], data.observed(issues)).items()}
     last = None if model.history.empty else int(model.history["epoch"].max())
-    facts = {"validation_rmse": float(score("rmse", sums)), "best_epoch": model.best_epoch, "last_epoch": last, "fit_seconds": seconds}
+    facts = {
+        "validation_rmse": float(score("rmse", sums)),
+        "best_epoch": model.best_epoch,
+        "last_epoch": last,
+        "fit_seconds": seconds,
+    }
     return Fit(model, {"validation": columns}, model.history, facts)
 
 
@@ -58,18 +63,34 @@ class Run:
 
     @property
     def blocks(self) -> Blocks:
-        return {(split, fit.model.information, fit.model.seed): fit.forecasts[split] for fit in self.fits for split in SPLITS}
+        return {
+            (split, fit.model.information, fit.model.seed): fit.forecasts[split]
+            for fit in self.fits
+            for split in SPLITS
+        }
 
     @property
     def losses(self) -> pd.DataFrame:
-        return pd.concat([fit.history.assign(information=fit.model.information, seed=fit.model.seed) for fit in self.fits])
+        return pd.concat(
+            [fit.history.assign(information=fit.model.information, seed=fit.model.seed) for fit in self.fits]
+        )
 
 
-def run_model(kind: type[Model], settings: Settings, informations: list[Information], data: Dataset, compute: Compute) -> Run:
-    labels = ["as in params", *(", ".join(f"{key}={value}" for key, value in changes.items()) for changes in settings.candidates)]
-    trials = {information: [kind(trial, information) for trial in settings.trials(information)] for information in reversed(informations)}
+def run_model(
+    kind: type[Model], settings: Settings, informations: list[Information], data: Dataset, compute: Compute
+) -> Run:
+    labels = [
+        "as in params",
+        *(", ".join(f"{key}={value}" for key, value in changes.items()) for changes in settings.candidates),
+    ]
+    trials = {
+        information: [kind(trial, information) for trial in settings.trials(information)]
+        for information in reversed(informations)
+    }
     rows, jobs = [], list[tuple[str, Model | Fit]]()
-    tried = iter(run_jobs(validate, data, sum(trials.values(), []), compute, "candidates") if settings.candidates else [])
+    tried = iter(
+        run_jobs(validate, data, sum(trials.values(), []), compute, "candidates") if settings.candidates else []
+    )
     for information, models in trials.items():
         label, first = labels[0], models[0]
         if settings.candidates:
@@ -77,13 +98,26 @@ def run_model(kind: type[Model], settings: Settings, informations: list[Informat
             label, best = min(fits, key=lambda pair: pair[1].facts["validation_rmse"])
             rows += [(information, name, 0, False, fit.facts) for name, fit in fits if fit is not best]
             first = best.model
-        jobs += [(label, kind(first.settings, information, seed)) for seed in range(1, settings.seeds if kind.random else 1)]
+        jobs += [
+            (label, kind(first.settings, information, seed)) for seed in range(1, settings.seeds if kind.random else 1)
+        ]
         jobs.append((label, best if settings.candidates else first))
-    fits = list(zip((label for label, _ in jobs), run_jobs(finish, data, [job for _, job in jobs], compute, "seeds"), strict=True))
+    fits = list(
+        zip(
+            (label for label, _ in jobs),
+            run_jobs(finish, data, [job for _, job in jobs], compute, "seeds"),
+            strict=True,
+        )
+    )
     fits.sort(key=lambda pair: (pair[1].model.information, pair[1].model.seed))
     rows += [(fit.model.information, label, fit.model.seed, True, fit.facts) for label, fit in fits]
-    table = pd.DataFrame([dict(zip(("information", "settings", "seed", "chosen"), row, strict=False)) | row[-1] for row in rows])
-    return Run([fit for _, fit in fits], table.sort_values(["information", "chosen"], ascending=[True, False], ignore_index=True))
+    table = pd.DataFrame(
+        [dict(zip(("information", "settings", "seed", "chosen"), row, strict=False)) | row[-1] for row in rows]
+    )
+    return Run(
+        [fit for _, fit in fits],
+        table.sort_values(["information", "chosen"], ascending=[True, False], ignore_index=True),
+    )
 
 
 Variant = tuple[dict[str, Any], Model]  # its labels in the tables, and the unfitted model
@@ -92,12 +126,17 @@ Variant = tuple[dict[str, Any], Model]  # its labels in the tables, and the unfi
 def _score_variant(data: Dataset, variant: Variant) -> tuple[pd.DataFrame, dict[str, Any]]:
     labels, model = variant
     fit, labels = validate(data, model), labels | {"seed": model.seed}
-    forecasts: dict[str, np.ndarray] = {"validation": fit.forecasts["validation"]["pm25"], "test": model.predict(data.network, data.issues("test"))}
+    forecasts: dict[str, np.ndarray] = {
+        "validation": fit.forecasts["validation"]["pm25"],
+        "test": model.predict(data.network, data.issues("test")),
+    }
     sums = [error_sums(forecast, data, split).assign(split=split, **labels) for split, forecast in forecasts.items()]
     return pd.concat(sums), labels | fit.facts
 
 
-def run_variants(data: Dataset, variants: list[Variant], compute: Compute, label: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def run_variants(
+    data: Dataset, variants: list[Variant], compute: Compute, label: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Error sums on both splits, and a row of facts for each fit. Variants are compared with each other, unrefitted."""
     sums, facts = zip(*run_jobs(_score_variant, data, variants, compute, label), strict=True)
     return pd.concat(sums, ignore_index=True), pd.DataFrame(facts)

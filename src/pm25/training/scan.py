@@ -37,7 +37,9 @@ class Scan(torch.autograd.Function):
         doubled[:, 2 * size : 3 * size] *= 2
         minus_one = inputs.new_tensor(-1.0)
         scales = [None] * steps if factors is None else factors
-        rows = zip(joined, gates.flatten(2, 3), *gates.unbind(2), cells, cells[1:], squashed, states, scales, strict=False)
+        rows = zip(
+            joined, gates.flatten(2, 3), *gates.unbind(2), cells, cells[1:], squashed, states, scales, strict=False
+        )
         for given, gate, admit, keep, candidate, show, before, cell, squash, state, scale in rows:
             torch.bmm(doubled, given, out=gate).sigmoid_()
             torch.add(minus_one, candidate, alpha=2, out=candidate)
@@ -61,7 +63,9 @@ class Scan(torch.autograd.Function):
         to_gates, to_cell = torch.empty_like(gates[0]), torch.zeros_like(cells[0])
         to_admit, to_keep, to_candidate, to_show = to_gates.unbind(1)
         to_pair, to_all, to_state = to_gates[:, :2], to_gates.flatten(1, 2), torch.zeros_like(to_cell)
-        rows = zip(range(steps), from_states, joined.mT, gates[:, :, :2], *gates.unbind(2), cells, squashed, strict=False)
+        rows = zip(
+            range(steps), from_states, joined.mT, gates[:, :, :2], *gates.unbind(2), cells, squashed, strict=False
+        )
         for step, from_state, given, pair, admit, keep, candidate, show, before, squash in reversed(list(rows)):
             to_state += from_state
             aten.sigmoid_backward.grad_input(to_state * squash, show, grad_input=to_show)

@@ -1,0 +1,105 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Which model forecasts best?
+#
+# All models are scored on the same measured values of the test period. The two settings are never ranked together:
+# `past` uses only what was known, and `weather` also gets the observed weather of the forecast period, standing in for
+# a perfect weather forecast.
+
+# %% tags=["parameters"]
+experiment = None  # a name from params/experiments.yaml; None takes the pipeline's first
+output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
+
+# %%
+from pm25 import text
+from pm25.evaluation.bootstrap import percent
+from pm25.evaluation.scores import MAPE_FLOOR, pick
+from pm25.page import Page
+from pm25.plots import results
+from pm25.plots.style import LEAD, panels
+from pm25.stage import Stage
+
+stage = Stage("comparison", experiment, output)
+page = Page(stage, "Comparison of the models")
+scores = text.read_csv(stage.source("scores.csv"))
+differences = pick(stage.load("scoring", "differences"), metric="rmse")
+
+# %%
+page.say(
+    f"Test period, all leads, {scores['n'].iloc[0]:,} measured values. RMSE and MAE are in µg/m³ and are means over "
+    f"seeds. MAPE leaves out values below {MAPE_FLOOR:g} µg/m³, where it would measure instrument noise. Skill is how far "
+    "RMSE is below persistence's, with a 95% interval from resampling weeks and seeds."
+)
+skill = pick(differences, against="persistence")
+table = results.overall(scores).merge(skill.assign(interval=percent(skill)))
+columns = {
+    "model": "model",
+    "rmse": "RMSE",
+    "rmse_seed_sd": "s.d. over seeds",
+    "mae": "MAE",
+    "mape": "MAPE (%)",
+    "interval": "skill",
+}
+for information, rows in results.by_information(table).items():
+    page.table(rows.sort_values("rmse")[list(columns)].rename(columns=columns), f"**{results.SETTING[information]}**")
+if len(skipped := stage.load("scoring", "skipped")):
+    page.table(skipped, "These could not run on this data:")
+# %% [markdown]
+# Errors grow quickly with the lead and then level off, as the present stops saying much.
+
+# %%
+settings = results.by_information(scores)
+figure, axes = panels(len(settings), sharey=True)
+for axis, (information, rows) in zip(axes, settings.items(), strict=True):
+    results.error_by_lead(axis, rows, results.setting_title(information))
+figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
+page.figure("error_by_lead", figure, "RMSE by lead, for the papers' two models and the leading others.")
+# %% [markdown]
+# Neighbouring scores often differ by less than the luck of the weeks tested. A paired interval cancels what the weeks
+# have in common, so it can separate models whose own intervals overlap.
+
+# %%
+rivals = pick(differences, model="ensemble").sort_values("gain")
+figure, axes = panels(len(settings), height=4.2)
+for axis, information in zip(axes, settings, strict=True):
+    results.forest(axis, pick(rivals, information=information), "against", "The ensemble's RMSE is lower by (%)")
+    axis.set(title=results.setting_title(information))
+page.figure("differences", figure, "The ensemble against each other model, with paired 95% intervals.")
+# %% [markdown]
+# A scorecard shows where a model gains or loses. Red is worse than persistence.
+
+
+# %%
+def cards(table, columns):
+    return {
+        information: pick(table, information=information)
+        .pivot(index="model", columns=columns, values="skill")
+        .loc[rows["model"]]
+        .drop("persistence", errors="ignore")
+        for information, rows in results.overall(scores).groupby("information")
+    }
+
+
+page.figure(
+    "scorecard",
+    results.scorecard(cards(results.at_leads(scores), "lead_hours"), LEAD),
+    "Skill by lead, best model first.",
+)
+page.figure(
+    "sites", results.scorecard(cards(stage.load("scoring", "sites"), "site"), "Site"), "Skill by site, over all leads."
+)
+
+# %%
+page.say(
+    f"[scores.csv](../{stage.experiment}/scores.csv) has every score by lead, and "
+    f"[sites.csv](../{stage.experiment}/scoring/sites.csv) by site. [differences.csv](../{stage.experiment}/scoring/differences.csv) "
+    f"compares every pair of models. [trials.csv](../{stage.experiment}/scoring/trials.csv) lists the settings tried, "
+    f"with each fit's best and last epoch, and [weights.csv](../{stage.experiment}/scoring/weights.csv) the ensemble's weights."
+)

@@ -1,0 +1,160 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Would a forecaster trust it?
+#
+# RMSE is not what an agency answers for. It wants to know whether warnings come true, whether tomorrow's class is
+# right, when the forecast fails, and whether a stated 90% means 90%.
+
+# %% tags=["parameters"]
+experiment = None  # a name from params/experiments.yaml; None takes the pipeline's first
+output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
+
+# %%
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from pm25 import params
+from pm25.air_quality import AirQuality
+from pm25.evaluation.scores import pick
+from pm25.page import Page
+from pm25.plots import results
+from pm25.plots.style import LEAD, PM25, colour, panels
+from pm25.stage import Stage
+
+stage = Stage("verification", experiment, output)
+page = Page(stage, "A forecaster's evaluation")
+air, summary = params.load(AirQuality, "air_quality"), stage.load("scoring", "summary")
+informations = list(summary["information"].unique())
+# %% [markdown]
+# A warning is a forecast above the threshold. POD is the share of exceedances that were warned of, FAR the share of
+# warnings that were false, and CSI is hits over hits, misses and false alarms together.
+
+# %%
+names = {"hits": "hits", "misses": "misses", "false_alarms": "false alarms", "pod": "POD", "far": "FAR", "csi": "CSI"}
+for information, rows in results.by_information(summary).items():
+    warnings = (
+        rows.sort_values("csi", ascending=False)
+        .round(dict.fromkeys(list(names)[:3], 0))
+        .astype(dict.fromkeys(list(names)[:3], int))
+    )
+    page.table(
+        warnings[["model", *names]].rename(columns=names),
+        f"Warnings of a step above {air.threshold:g} µg/m³, over all leads. {results.SETTING[information]}.",
+    )
+# %% [markdown]
+# The standards class a day's mean. So we take each day's last issue, average the leads that fall on the next day, and
+# compare its class with that of the day's measured mean.
+
+# %%
+tomorrow = stage.load("scoring", "tomorrow")
+if tomorrow["days"].sum():
+    apart = (tomorrow["observed"].map(air.classes.index) - tomorrow["forecast"].map(air.classes.index)).abs()
+    days = (
+        tomorrow.assign(right=tomorrow["days"] * (apart == 0), near=tomorrow["days"] * (apart <= 1))
+        .groupby(["information", "model"])[["days", "right", "near"]]
+        .sum()
+    )
+    shares = pd.DataFrame({"right class (%)": days["right"], "within one class (%)": days["near"]}).div(
+        days["days"] / 100, axis=0
+    )
+    page.table(
+        shares.reset_index().sort_values(["information", "right class (%)"], ascending=[True, False]),
+        f"Tomorrow's class under {air.standard}.",
+        1,
+    )
+    figure, axes = panels(len(informations), height=4.2, sharey=True)
+    for axis, information in zip(axes, informations, strict=True):
+        counts = pick(tomorrow, model="ensemble", information=information).pivot(
+            index="observed", columns="forecast", values="days"
+        )
+        sns.heatmap(
+            counts.loc[list(air.classes), list(air.classes)], annot=True, fmt=".0f", cmap="Blues", cbar=False, ax=axis
+        )
+        axis.set(title=results.setting_title(information), xlabel="Forecast class", ylabel="Observed class")
+    page.figure(
+        "tomorrow",
+        figure,
+        f"The ensemble's confusion table, in site-days. [tomorrow.csv](../{stage.experiment}/scoring/tomorrow.csv) has every model's.",
+    )
+else:
+    page.say("The leads do not cover the next day, so tomorrow's class is not scored.")
+# %% [markdown]
+# When does it fail? An onset is a value above the threshold forecast from one below it, and a clearing is the reverse.
+
+# %%
+for name, by, caption in (("seasons", "season", "RMSE by season"), ("phases", "phase", "RMSE by phase of an episode")):
+    table = stage.load("scoring", name)
+    wide = table.pivot(index=["information", "model"], columns=by, values="rmse")[table[by].unique()]
+    page.table(wide.reset_index(), f"{caption}, in µg/m³.", 1)
+# %% [markdown]
+# Conditional quantiles ask what was measured when a given value was forecast. A reliable forecast keeps the observations
+# around the diagonal, and a sharp one keeps the bands narrow.
+
+# %%
+quantiles = stage.load("scoring", "conditional_quantiles")
+groups = quantiles.sort_values("information", kind="stable").groupby(["model", "information"], sort=False)
+figure, axes = panels(len(groups), columns=6, height=1.75, sharex=True, sharey=True)
+for axis, ((model, information), rows) in zip(axes, groups, strict=True):
+    for low, high in (("q05", "q95"), ("q25", "q75")):
+        axis.fill_between(rows["forecast"], rows[low], rows[high], color=colour(model), alpha=0.3, linewidth=0)
+    axis.plot(rows["forecast"], rows["q50"], color=colour(model))
+    axis.axline((0, 0), slope=1, color="black", linewidth=0.7)
+    axis.set_title(f"{model}, {information}", size=8)
+figure.supxlabel(f"Forecast {PM25}", size=9)
+figure.supylabel(f"Observed {PM25}", size=9)
+page.figure(
+    "conditional_quantiles", figure, "The median, 50% and 90% ranges of what was measured, by forecast (first seed)."
+)
+
+# %%
+page.figure(
+    "taylor",
+    results.taylor_diagram(summary),
+    "Taylor diagram. The nearer a model is to the star, the smaller its centred RMSE.",
+)
+# %% [markdown]
+# Only the ensemble gives calibrated probabilities. Its intervals should hold their shares at every lead, and of the
+# times it says 30%, about 30% should exceed.
+
+# %%
+coverage, reliability = stage.load("scoring", "coverage"), stage.load("scoring", "reliability")
+at_lead = coverage["group"].str.startswith("lead")
+figure, (covered, reliable) = panels(2)
+for information, line in zip(informations, ("-", "--"), strict=False):
+    rows, bins = pick(coverage[at_lead], information=information), pick(reliability, information=information)
+    look = {"color": colour("ensemble"), "linestyle": line, "marker": "."}
+    covered.plot(rows["group"].str.removeprefix("lead ").astype(int), 100 * rows[["inside_90", "inside_50"]], **look)
+    reliable.plot(100 * bins["forecast"], 100 * bins["happened"], label=information, **look)
+for share in (50, 90):
+    covered.axhspan(share - 3, share + 3, color="#DDDDDD", zorder=0)
+covered.set(xlabel=LEAD, ylabel="Values inside the interval (%)")
+reliable.axline((0, 0), slope=1, color="black", linewidth=0.7)
+reliable.set(xlabel=f"Forecast chance of exceeding {air.threshold:g} µg/m³ (%)", ylabel="Exceeded (%)")
+reliable.legend()
+page.figure(
+    "uncertainty", figure, "Coverage of the 50% and 90% intervals, with bands of 3 points around each, and reliability."
+)
+
+# %%
+page.table(
+    coverage[~at_lead].assign(**{"in 90%": 100 * coverage["inside_90"], "in 50%": 100 * coverage["inside_50"]})[
+        ["information", "group", "n", "in 90%", "in 50%"]
+    ],
+    "Coverage in percent.",
+    1,
+)
+brier = reliability.groupby("information").apply(lambda bins: np.average(bins["brier"], weights=bins["n"]))
+losses = pick(summary, model="ensemble").set_index("information")[["pinball"]].assign(brier=brier)
+page.table(
+    losses.reset_index(),
+    "Mean pinball loss over the five quantiles (µg/m³), and Brier score of the chance of exceedance.",
+    3,
+)

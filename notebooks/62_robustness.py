@@ -1,0 +1,88 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # How far can the headline be trusted?
+#
+# Two doubts remain: that the ranking belongs to one year, and that the `weather` scores need a perfect weather forecast.
+
+# %% tags=["parameters"]
+experiment = None  # a name from params/experiments.yaml; None takes the pipeline's first
+output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
+
+# %%
+import pandas as pd
+
+from pm25 import text
+from pm25.evaluation.bootstrap import percent
+from pm25.evaluation.scores import pick
+from pm25.page import Page
+from pm25.pipeline import study_settings
+from pm25.plots.results import at_leads, by_information, overall
+from pm25.plots.style import LEAD, RMSE, colour, panels
+from pm25.stage import Stage
+
+stage = Stage("robustness", experiment, output, study="robustness")
+page = Page(stage, "Other years, and imperfect weather")
+
+# %%
+years = stage.load("rolling_origin", "scores")
+years["test"] += years["overlaps_validation"].map({True: " (overlaps validation)", False: ""})
+years["cell"] = years["rmse"].map("{:.1f}, ".format) + percent(years)
+main = by_information(overall(text.read_csv(stage.source("scores.csv"))))
+for information, rows in years.groupby("information"):
+    table = rows.pivot(index="model", columns="test", values="cell").join(
+        main[information].set_index("model")["rmse"].rename("main test period")
+    )
+    page.table(
+        table.sort_values("main test period").reset_index(),
+        f"Earlier test periods, `{information}`: RMSE in µg/m³, and skill against persistence.",
+        1,
+    )
+page.say(
+    "Earlier periods have less to train on. `lightgbm` and `mass_balance` were designed on held-out parts of the years before the main test period, so only that one is wholly unseen."
+)
+# %% [markdown]
+# The gain from knowing the weather is the gap between the `past` and the `weather` ensemble. What share of it is left?
+
+# %%
+errors = stage.load("weather_error", "scores")
+total = overall(errors)
+past, perfect = (pick(total, information=name, multiple=0)["rmse"].item() for name in ("past", "weather"))
+rows = pick(total, information="weather").sort_values("multiple")
+sizes = ", ".join(f"`{name}` {size:g}" for name, size in study_settings("weather_error").error_at_24_hours.items())
+page.table(
+    pd.DataFrame(
+        {
+            "error multiple": rows["multiple"],
+            "RMSE": rows["rmse"],
+            "MAE": rows["mae"],
+            "gain left (%)": 100 * (past - rows["rmse"]) / (past - perfect),
+        }
+    ),
+    f"The `weather` ensemble under simulated forecast error; the `past` ensemble has RMSE {past:.1f} on these rows. A multiple of 1 is an assumed standard deviation at 24 h of {sizes} (°C, %, hPa, m/s; rain as a log factor).",
+    1,
+)
+figure, (axis,) = panels(1)
+for (information, multiple), curve in at_leads(errors).groupby(["information", "multiple"]):
+    look = (
+        {"color": "black", "linestyle": "--"}
+        if information == "past"
+        else {"color": colour("ensemble"), "alpha": 1 / (1 + multiple)}
+    )
+    axis.plot(
+        curve["lead_hours"],
+        curve["rmse"],
+        label="past" if information == "past" else f"weather, error x {multiple:g}",
+        **look,
+    )
+axis.set(xlabel=LEAD, ylabel=RMSE, ylim=(0, None))
+figure.legend(loc="outside right center")
+page.figure(
+    "weather_error", figure, "The ensemble was trained on observed weather, and has not learnt to distrust a forecast."
+)

@@ -1,0 +1,40 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Tomorrow's forecast
+#
+# The saved ensemble forecasts every site from the latest observations. This is what `pm25 forecast` does; here it uses
+# the experiment's own data, so the issue time is that of its last reading.
+
+# %% tags=["parameters"]
+experiment = None  # a name from params/experiments.yaml; None takes the pipeline's first
+output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
+
+# %%
+from pm25.forecasting import forecast
+from pm25.plots.fan import SITES_A_PAGE, fan_chart
+from pm25.stage import Stage
+
+stage = Stage("forecast", experiment, output)
+# %% [markdown]
+# To use newer observations, list their files. To use a weather forecast, pass its file as `weather`; to go back in time,
+# pass `at`.
+
+# %%
+issued = forecast(files=[], weather=[], at=None, experiment=stage.experiment)
+issued.write(stage.target("latest/forecast.csv"))
+issued.notes
+
+# %%
+fan_chart(issued, list(issued.recent.columns[:SITES_A_PAGE]))
+# %% [markdown]
+# The class of a single step is only indicative, because the standards are for daily means.
+
+# %%
+issued.table.head(24)

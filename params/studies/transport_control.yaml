@@ -1,0 +1,1 @@
+days: 730  # long enough for some twenty test weeks

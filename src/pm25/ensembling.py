@@ -1,0 +1,29 @@
+"""Builds the ensemble from members that have already been fitted and have already forecast."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pm25.dataset import SPLITS, Dataset, Information
+from pm25.models.ensemble import EnsembleSettings, assemble, mean_columns
+from pm25.training.runs import Fit
+from pm25.uncertainty import chance_above
+
+
+def fit_ensemble(
+    settings: EnsembleSettings, members: Sequence[Fit], information: Information, data: Dataset, threshold: float
+) -> Fit:
+    fits = [fit for fit in members if fit.model.information == information]
+    forecasts = {
+        split: {
+            name: mean_columns([fit.forecasts[split] for fit in fits if fit.model.name == name])
+            for name in settings.members
+        }
+        for split in SPLITS
+    }
+    ensemble = assemble(settings, [fit.model for fit in fits], information).choose(forecasts["validation"], data)
+    combined = {split: ensemble.combine(forecasts[split], data.network, data.issues(split)) for split in SPLITS}
+    for columns in combined.values():
+        columns["p_exceed"] = chance_above(columns, threshold)
+    error = combined["validation"]["pm25"] - data.observed(data.issues("validation"))
+    return Fit(ensemble, combined, facts={"validation_rmse": float(np.sqrt(np.nanmean(error**2, dtype=float)))})

@@ -1,0 +1,39 @@
+"""Pages of the report, written by the notebooks that draw."""
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import Image, Markdown, display
+
+from pm25 import text
+from pm25.pipeline import label
+from pm25.plots import style
+from pm25.stage import Stage
+
+
+class Page:
+    """A page of the report. Whatever is added is shown in the notebook and written to `pages/`."""
+
+    def __init__(self, stage: Stage, title: str) -> None:
+        self.stage, self.path = stage, stage.output / "pages" / f"{stage.experiment}-{stage.name}.md"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        stage.target(f"{stage.name}/figures")
+        self.label = label(stage.experiment)
+        self.path.write_text(f"# {title}: {self.label}\n", encoding="utf-8")
+
+    def _add(self, markdown: str) -> None:
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write(f"\n{markdown}\n")
+
+    def say(self, markdown: str) -> None:
+        self._add(markdown)
+        display(Markdown(markdown))
+
+    def table(self, table: pd.DataFrame, caption: str, digits: int = 2) -> None:
+        self.say(f"{caption}\n\n{text.markdown_table(table, digits)}")
+
+    def figure(self, name: str, figure: plt.Figure, caption: str) -> None:
+        path = self.stage.target(f"{self.stage.name}/{name}.png")
+        style.save(figure, path, self.label)
+        display(Image(path))
+        self._add(f"![{name.replace('_', ' ')}](../{self.stage.experiment}/{self.stage.name}/{name}.png)")
+        self.say(caption)
