@@ -31,8 +31,8 @@ from pm25.stage import Stage
 stage = Stage("data_preparation", experiment, output)
 page = Page(stage, "The data")
 # %% [markdown]
-# Every params file is checked first, so that a typing error costs seconds. The analyses also want PM2.5 by the hour where
-# the models use longer steps.
+# Every params file is checked first, so that a typing error costs seconds. The analyses also want PM2.5 by the hour
+# where the models use longer steps.
 
 # %%
 check_params()
@@ -45,7 +45,8 @@ finest = to_network(observations, 1) if entry.source == "regional" else network
 stage.cache("pm25", finest.frame().rename(columns=finest.sites.index).rename(columns=str).reset_index())
 page.say(
     f"{len(network.sites)} sites in steps of {network.step_hours} h, from {network.times[0]:%Y-%m-%d} to "
-    f"{network.times[-1]:%Y-%m-%d} ({network.times.tz}). Variables: {', '.join(f'`{name}`' for name in network.values)}."
+    f"{network.times[-1]:%Y-%m-%d} ({network.times.tz}). Variables: "
+    f"{', '.join(f'`{name}`' for name in network.values)}."
     + (" The weather is daily means." if network.daily_weather else "")
 )
 

@@ -69,8 +69,8 @@ if len(network.sites) < 2:
     stage.stop("With one site, there is nothing more to relate.")
 # %% [markdown]
 # τ changes with the wind, so we draw it for one: 3 m/s from the south-west. A positive τ means that neighbour j is
-# upwind of site i. Eq. 2 has only wind and distance. Eq. 1 as printed multiplies by the size of the mountain between the
-# two; our attenuated form lets that mountain, and the vegetation, get in the way instead.
+# upwind of site i. Eq. 2 has only wind and distance. Eq. 1 as printed multiplies by the size of the mountain between
+# the two; our attenuated form lets that mountain, and the vegetation, get in the way instead.
 
 # %%
 if network.paths:
@@ -86,7 +86,8 @@ if network.paths:
     page.figure(
         "tau",
         figure,
-        f"τ for a south-west wind. No mountain lies between {flat:.0%} of the pairs, so the printed eq. 1 leaves them unlinked.",
+        f"τ for a south-west wind. No mountain lies between {flat:.0%} of the pairs, so the printed eq. 1 leaves them "
+        "unlinked.",
     )
 # %% [markdown]
 # Now the correlations. The paper's "time lag" may mean that one series is shifted, or that both are averaged over that

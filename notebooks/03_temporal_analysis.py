@@ -58,7 +58,7 @@ page.figure("autocorrelation", figure, f"A line for each site. Their mean, in bl
 series = network.frame().tz_localize(None).mean(axis=1)
 cycles = {
     "Hour of the day": series.index.hour,
-    "Day of the week (1 is Monday)": series.index.dayofweek + 1,
+    "Day of the week (1 is Monday)": series.index.day_of_week + 1,
     "Month": series.index.month,
 }
 figure, axes = panels(3, sharey=True)
@@ -81,7 +81,8 @@ spells = by_step[above].dropna().groupby((~above).cumsum())
 episodes = pd.DataFrame({"hours": spells.size() * network.step_hours, "peak": spells.max()})
 if episodes.empty:
     page.say(
-        f"The network's daily mean never exceeds {threshold:g} µg/m³. The threshold is set in `params/air_quality.yaml`."
+        f"The network's daily mean never exceeds {threshold:g} µg/m³. The threshold is set in "
+        "`params/air_quality.yaml`."
     )
     stage.stop("There are no episodes to draw.")
 offsets = np.arange(-network.steps(72), network.steps(72) + 1)

@@ -34,8 +34,8 @@ run.trials
 # %%
 show_fit(run, stage.data, "fuzzy_nn")
 # %% [markdown]
-# What are the rules about? Here are their centres on the inputs that tell them apart best, and how much of the time each
-# one fires.
+# What are the rules about? Here are their centres on the inputs that tell them apart best, and how much of the time
+# each one fires.
 
 # %%
 model = run.model()

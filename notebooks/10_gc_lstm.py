@@ -10,8 +10,8 @@
 # # GC-LSTM: neighbours by distance
 #
 # The sites form a graph whose edges weaken with distance, $A_{ij} = \exp(-d_{ij}^2 / \sigma^2)$. At each step a graph
-# convolution, $\mathrm{ReLU}(D^{-1/2} A D^{-1/2} X W)$, summarises a site's surroundings, and the LSTM reads that beside
-# the site's own inputs. Unlike TS-LSTM's τ, the graph knows nothing of the wind.
+# convolution, $\mathrm{ReLU}(D^{-1/2} A D^{-1/2} X W)$, summarises a site's surroundings, and the LSTM reads that
+# beside the site's own inputs. Unlike TS-LSTM's τ, the graph knows nothing of the wind.
 
 # %% tags=["parameters"]
 experiment = None  # a name from params/experiments.yaml; None takes the pipeline's first

@@ -32,8 +32,8 @@ run.trials
 # %%
 show_fit(run, stage.data, "gru")
 # %% [markdown]
-# At rest, a unit keeps the share $z$ of its state at each step, which gives it a half-life. Has training made some units
-# slow and others fast?
+# At rest, a unit keeps the share $z$ of its state at each step, which gives it a half-life. Has training made some
+# units slow and others fast?
 
 # %%
 layer = run.model().net.stack.layers[0]

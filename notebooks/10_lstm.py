@@ -13,8 +13,8 @@
 #
 # $$C_t = f_t \odot C_{t-1} + i_t \odot \tilde C_t, \qquad h_t = o_t \odot \tanh C_t, \qquad \hat c = W h_T + b$$
 #
-# The sites share the weights but not their data. In the `weather` setting a second LSTM walks through the coming weather
-# and corrects each lead.
+# The sites share the weights but not their data. In the `weather` setting a second LSTM walks through the coming
+# weather and corrects each lead.
 
 # %% tags=["parameters"]
 experiment = None  # a name from params/experiments.yaml; None takes the pipeline's first

@@ -11,12 +11,13 @@
 #
 # Air over a site keeps some of its particles, receives some from elsewhere, and gains new ones:
 #
-# $$c_{t+1} = \underbrace{r_t\, c_t}_{\text{remains}} + \underbrace{\textstyle\sum_k g_{t,k}\, M_k c_t}_{\text{carried in}}
+# $$c_{t+1} = \underbrace{r_t\, c_t}_{\text{remains}}
+# + \underbrace{\textstyle\sum_k g_{t,k}\, M_k c_t}_{\text{carried in}}
 # + \underbrace{s_t}_{\text{emitted}}, \qquad r + \textstyle\sum_k g_k < 1$$
 #
 # Each $M_k$ averages the other sites: those nearby, or those to one side. A recurrent network reads the history and the
-# weather and sets the rates. It never outputs a concentration itself, so the forecast starts from the last value, cannot
-# go negative, and can reach levels that training never saw.
+# weather and sets the rates. It never outputs a concentration itself, so the forecast starts from the last value,
+# cannot go negative, and can reach levels that training never saw.
 
 # %% tags=["parameters"]
 experiment = None  # a name from params/experiments.yaml; None takes the pipeline's first
@@ -38,9 +39,9 @@ run.trials
 # %%
 show_fit(run, stage.data, "mass_balance")
 # %% [markdown]
-# Here are its books for the sharpest rise of the validation period. At each lead, the forecast is split into what stayed
-# from the step before, what came from other sites and what was emitted in that step. The model shown was refitted with
-# this period included, so this explains it and does not test it.
+# Here are its books for the sharpest rise of the validation period. At each lead, the forecast is split into what
+# stayed from the step before, what came from other sites and what was emitted in that step. The model shown was
+# refitted with this period included, so this explains it and does not test it.
 
 # %%
 data = stage.data

@@ -46,5 +46,5 @@ plt.figure(figsize=(10, 4.5))
 sns.heatmap(coefficients[largest].T, cmap="RdBu_r", center=0, cbar_kws={"label": "µg/m³ per standard deviation"})
 plt.gca().set(xlabel=LEAD)
 # %% [markdown]
-# A negative coefficient on the site's last value is the pull away from persistence. A positive one on the network's last
-# value says that a site which differs from its neighbours tends to rejoin them.
+# A negative coefficient on the site's last value is the pull away from persistence. A positive one on the network's
+# last value says that a site which differs from its neighbours tends to rejoin them.

@@ -15,8 +15,8 @@
 # $$L_D = -\log D(\text{real}) - \log(1 - D(\text{forecast})), \qquad
 # L_G = \tfrac12 \text{MSE} - \tfrac12 \log D(\text{forecast})$$
 #
-# Here it is pooled over the sites, forecasts every lead and is tuned like the other models. The paper's own set-up is in
-# `pme_gan_paper`.
+# Here it is pooled over the sites, forecasts every lead and is tuned like the other models. The paper's own set-up is
+# in `pme_gan_paper`.
 
 # %% tags=["parameters"]
 experiment = None  # a name from params/experiments.yaml; None takes the pipeline's first
@@ -48,5 +48,5 @@ for axis, player in zip(axes, losses.columns[2:], strict=False):
     axis.set(xlabel="Epoch", ylabel=f"Loss of the {player}")
 axes[0].axhline(2 * np.log(2), color="black", linestyle="--")
 # %% [markdown]
-# Below that line, it can tell. The best forecast by squared error is smoother than any real day, so the generator can fool
-# the discriminator only by giving up accuracy.
+# Below that line, it can tell. The best forecast by squared error is smoother than any real day, so the generator can
+# fool the discriminator only by giving up accuracy.

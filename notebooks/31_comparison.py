@@ -34,7 +34,8 @@ differences = pick(stage.load("scoring", "differences"), metric="rmse")
 # %%
 page.say(
     f"Test period, all leads, {scores['n'].iloc[0]:,} measured values. RMSE and MAE are in µg/m³ and are means over "
-    f"seeds. MAPE leaves out values below {MAPE_FLOOR:g} µg/m³, where it would measure instrument noise. Skill is how far "
+    f"seeds. MAPE leaves out values below {MAPE_FLOOR:g} µg/m³, where it would measure instrument noise. Skill is how "
+    "far "
     "RMSE is below persistence's, with a 95% interval from resampling weeks and seeds."
 )
 skill = pick(differences, against="persistence")
@@ -99,7 +100,9 @@ page.figure(
 # %%
 page.say(
     f"[scores.csv](../{stage.experiment}/scores.csv) has every score by lead, and "
-    f"[sites.csv](../{stage.experiment}/scoring/sites.csv) by site. [differences.csv](../{stage.experiment}/scoring/differences.csv) "
+    f"[sites.csv](../{stage.experiment}/scoring/sites.csv) by site. "
+    f"[differences.csv](../{stage.experiment}/scoring/differences.csv) "
     f"compares every pair of models. [trials.csv](../{stage.experiment}/scoring/trials.csv) lists the settings tried, "
-    f"with each fit's best and last epoch, and [weights.csv](../{stage.experiment}/scoring/weights.csv) the ensemble's weights."
+    f"with each fit's best and last epoch, and [weights.csv](../{stage.experiment}/scoring/weights.csv) the "
+    "ensemble's weights."
 )

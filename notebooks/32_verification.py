@@ -82,7 +82,8 @@ if tomorrow["days"].sum():
     page.figure(
         "tomorrow",
         figure,
-        f"The ensemble's confusion table, in site-days. [tomorrow.csv](../{stage.experiment}/scoring/tomorrow.csv) has every model's.",
+        f"The ensemble's confusion table, in site-days. [tomorrow.csv](../{stage.experiment}/scoring/tomorrow.csv) "
+        "has every model's.",
     )
 else:
     page.say("The leads do not cover the next day, so tomorrow's class is not scored.")
@@ -95,8 +96,8 @@ for name, by, caption in (("seasons", "season", "RMSE by season"), ("phases", "p
     wide = table.pivot(index=["information", "model"], columns=by, values="rmse")[table[by].unique()]
     page.table(wide.reset_index(), f"{caption}, in µg/m³.", 1)
 # %% [markdown]
-# Conditional quantiles ask what was measured when a given value was forecast. A reliable forecast keeps the observations
-# around the diagonal, and a sharp one keeps the bands narrow.
+# Conditional quantiles ask what was measured when a given value was forecast. A reliable forecast keeps the
+# observations around the diagonal, and a sharp one keeps the bands narrow.
 
 # %%
 quantiles = stage.load("scoring", "conditional_quantiles")

@@ -9,9 +9,9 @@
 # %% [markdown]
 # # Could the shuffled-wind test see transport, if it were there?
 #
-# A null result means something only if the test works. On a **simulated** network we know the answer: with transport on,
-# the true wind must beat the shuffled wind, and with transport off it must not. We repeat this with the data coarsened
-# to what `regional` has, 3-hour steps and daily mean weather, to see how much of the effect survives that.
+# A null result means something only if the test works. On a **simulated** network we know the answer: with transport
+# on, the true wind must beat the shuffled wind, and with transport off it must not. We repeat this with the data
+# coarsened to what `regional` has, 3-hour steps and daily mean weather, to see how much of the effect survives that.
 
 # %% tags=["parameters"]
 experiment = None  # a name from params/experiments.yaml; None takes the pipeline's first
@@ -65,5 +65,6 @@ shown = pd.DataFrame(
 )
 page.table(
     shown,
-    "TS-LSTM with the true and with shuffled wind in τ, on **simulated** networks. Daily wind comes with 3-hour steps, as in `regional`.",
+    "TS-LSTM with the true and with shuffled wind in τ, on **simulated** networks. Daily wind comes with 3-hour "
+    "steps, as in `regional`.",
 )

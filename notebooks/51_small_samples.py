@@ -9,9 +9,9 @@
 # %% [markdown]
 # # What should a city with a new monitor use?
 #
-# Each city gets only a short allowance of its own data, with validation taken from the end of it, and then forecasts one
-# step ahead through the whole test period. A short sample is also a single season, so each allowance is repeated with an
-# end in each season and a new seed.
+# Each city gets only a short allowance of its own data, with validation taken from the end of it, and then forecasts
+# one step ahead through the whole test period. A short sample is also a single season, so each allowance is repeated
+# with an end in each season and a new seed.
 #
 # Beside PME-GAN, its generator alone, a regression and persistence, we try two remedies. The paper proposes to
 # **augment** the sample and filter what is added. The practical alternative is to **pretrain** on the other cities.

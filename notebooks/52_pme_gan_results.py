@@ -58,10 +58,12 @@ axes[0].axhline(2 * np.log(2), color="black", linestyle="--", linewidth=0.8)
 page.figure(
     "losses",
     figure,
-    f"**Figures 4 and 5.** {text.escape(site)} in colour, the other sites in grey. At the dashed line, 2 ln 2, the discriminator is guessing.",
+    f"**Figures 4 and 5.** {text.escape(site)} in colour, the other sites in grey. At the dashed line, 2 ln 2, the "
+    "discriminator is guessing.",
 )
 # %% [markdown]
-# Over a whole year, any one-step forecast seems to lie on top of the truth. Only a zoom shows whether it leads or trails.
+# Over a whole year, any one-step forecast seems to lie on top of the truth. Only a zoom shows whether it leads or
+# trails.
 
 # %%
 issues = data.issues("test")
@@ -166,7 +168,8 @@ page.table(
     shown.reset_index(), "**RMSE below the generator's.** The remedies train the generator without its adversary."
 )
 # %% [markdown]
-# The advice follows from the curves. It reads the test period, so it is a finding to carry elsewhere, not a tuned score.
+# The advice follows from the curves. It reads the test period, so it is a finding to carry elsewhere, not a tuned
+# score.
 
 # %%
 advice = []

@@ -9,7 +9,8 @@
 # %% [markdown]
 # # How far can the headline be trusted?
 #
-# Two doubts remain: that the ranking belongs to one year, and that the `weather` scores need a perfect weather forecast.
+# Two doubts remain: that the ranking belongs to one year, and that the `weather` scores need a perfect weather
+# forecast.
 
 # %% tags=["parameters"]
 experiment = None  # a name from params/experiments.yaml; None takes the pipeline's first
@@ -45,7 +46,8 @@ for information, rows in years.groupby("information"):
         1,
     )
 page.say(
-    "Earlier periods have less to train on. `lightgbm` and `mass_balance` were designed on held-out parts of the years before the main test period, so only that one is wholly unseen."
+    "Earlier periods have less to train on. `lightgbm` and `mass_balance` were designed on held-out parts of the "
+    "years before the main test period, so only that one is wholly unseen."
 )
 # %% [markdown]
 # The gain from knowing the weather is the gap between the `past` and the `weather` ensemble. What share of it is left?
@@ -65,7 +67,8 @@ page.table(
             "gain left (%)": 100 * (past - rows["rmse"]) / (past - perfect),
         }
     ),
-    f"The `weather` ensemble under simulated forecast error; the `past` ensemble has RMSE {past:.1f} on these rows. A multiple of 1 is an assumed standard deviation at 24 h of {sizes} (°C, %, hPa, m/s; rain as a log factor).",
+    f"The `weather` ensemble under simulated forecast error; the `past` ensemble has RMSE {past:.1f} on these rows. A "
+    f"multiple of 1 is an assumed standard deviation at 24 h of {sizes} (°C, %, hPa, m/s; rain as a log factor).",
     1,
 )
 figure, (axis,) = panels(1)

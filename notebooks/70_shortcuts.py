@@ -84,8 +84,9 @@ found.append(
     ("Interpolating, and scoring the filled values too", "all rows", rmse(honest, observed), rmse(leaky, invented))
 )
 # %% [markdown]
-# **A random split.** If issue times are dealt at random, each test window has near twins in training. The same trees are
-# scored on the same fifth of the test period's issue times: once trained before that period, once on all other times.
+# **A random split.** If issue times are dealt at random, each test window has near twins in training. The same trees
+# are scored on the same fifth of the test period's issue times: once trained before that period, once on all other
+# times.
 
 # %%
 held_out = np.sort(np.random.default_rng(0).permutation(test)[: len(test) // 5])

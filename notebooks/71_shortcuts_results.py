@@ -44,5 +44,6 @@ skill = 1 - np.sqrt(errors["mlr"] / errors["persistence"])
 page.figure(
     "overlay",
     figure,
-    f"One step ahead at one site, observed in black; R² is over all sites. The regression's skill against persistence is {skill:.0%}.",
+    "One step ahead at one site, observed in black; R² is over all sites. The regression's skill against persistence "
+    f"is {skill:.0%}.",
 )

@@ -9,9 +9,9 @@
 # %% [markdown]
 # # Do the papers' claims hold?
 #
-# Each claim is turned into a number that is positive when the claim is right, with a 95% interval from resampling weeks.
-# It is **supported** when the interval lies wholly above zero; **not supported** when it lies wholly below, or within 1%
-# of no difference; and otherwise **inconclusive**. No verdict is typed in.
+# Each claim is turned into a number that is positive when the claim is right, with a 95% interval from resampling
+# weeks. It is **supported** when the interval lies wholly above zero; **not supported** when it lies wholly below, or
+# within 1% of no difference; and otherwise **inconclusive**. No verdict is typed in.
 
 # %% tags=["parameters"]
 output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone

@@ -23,8 +23,8 @@ from pm25.stage import Stage
 
 stage = Stage("forecast", experiment, output)
 # %% [markdown]
-# To use newer observations, list their files. To use a weather forecast, pass its file as `weather`; to go back in time,
-# pass `at`.
+# To use newer observations, list their files. To use a weather forecast, pass its file as `weather`; to go back in
+# time, pass `at`.
 
 # %%
 issued = forecast(files=[], weather=[], at=None, experiment=stage.experiment)

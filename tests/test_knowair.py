@@ -36,13 +36,15 @@ def test_values_land_on_their_city_and_local_step_in_the_networks_units(array):
     assert str(observations.table["time"].iloc[0]) == "2015-01-01 08:00:00+08:00"
     assert str(observations.table["time"].iloc[-1]) == "2019-01-01 05:00:00+08:00"
     network = to_network(observations, 3)
-    assert network.sites == list(SITES.index) and network.pm25.shape == (11688, 13)
+    assert network.sites == sorted(SITES.index) and network.pm25.shape == (11688, 13)
     assert network.frame().loc["2015-01-02 00:00", "Baoding"] == 321
     assert network.frame().iloc[0][["Beijing", "Xingtai"]].tolist() == [100, 112]
-    assert network.coordinates[6].tolist() == [38.876, 115.485]
+    assert network.coordinates[network.sites.index("Baoding")].tolist() == [38.876, 115.485]
     expected = {"pm25": 100, "temperature": 10, "humidity": 60, "pressure": 1010, "rain": 0.5, "vorticity": -4e-5}
     expected |= {"wind_u": 3, "wind_v": -4, "wind_speed": 5}
-    assert {name: values[0, 0] for name, values in network.values.items()} == pytest.approx(expected, rel=1e-5)
+    assert {
+        name: values[0, network.sites.index("Beijing")] for name, values in network.values.items()
+    } == pytest.approx(expected, rel=1e-5)
 
 
 def test_a_few_impossible_values_are_repaired_not_refused(array):

@@ -97,16 +97,21 @@ def issue(
         raise InputError(f"The model takes a value every {step} h, and these observations are coarser.")
     when = _issue_time(measured["time"].dt.tz_convert(sites.times.tz), at, step)
     back = pd.Timedelta(days=HISTORY_DAYS + ensemble.settings.calibration_days)
-    times = time_grid(when - back, when + pd.Timedelta(hours=(ensemble.leads + 1) * step), step)
+    times = time_grid(
+        max(when - back, measured["time"].min().tz_convert(when.tz)),
+        when + pd.Timedelta(hours=(ensemble.leads + 1) * step),
+        step,
+    )
     now = times.get_loc(when)
     network = to_network(observations, step, sites.sites, times)
     used = [name for name in ensemble.scaler.moments if name != "pm25"]
     if network.daily_weather != sites.daily_weather and set(used) & set(WEATHER) & network.values.keys():
         raise InputError(
-            f"The model was trained with {'daily' if sites.daily_weather else 'sub-daily'} weather. Give it the same kind."
+            f"The model was trained with {'daily' if sites.daily_weather else 'sub-daily'} weather. Give it the same "
+            "kind."
         )
     network = replace(network, paths=sites.paths, daily_weather=sites.daily_weather)
-    lately = slice(now - network.steps(48), now + 1)
+    lately = slice(max(now - network.steps(48), 0), now + 1)
     absent = [name for name in used if name not in network.values or np.isnan(network.values[name][lately]).all()]
     if weather is not None:
         network = _with_forecast_weather(network, weather, now, ensemble)
@@ -184,7 +189,8 @@ def _with_forecast_weather(network: Network, weather: Observations, now: int, en
     daily = weather.daily_weather
     if (daily is not None) != network.daily_weather:
         raise InputError(
-            f"The model was trained with {'daily' if network.daily_weather else 'sub-daily'} weather. Give it such a forecast."
+            f"The model was trained with {'daily' if network.daily_weather else 'sub-daily'} weather. Give it such a "
+            "forecast."
         )
     given = Observations(for_each_site(weather.table), daily_weather=None if daily is None else for_each_site(daily))
     coming, merged = to_network(given, network.step_hours, network.sites, network.times), {}
@@ -198,8 +204,10 @@ def _with_forecast_weather(network: Network, weather: Observations, now: int, en
         bridged = values.interpolate(limit=network.steps(WEATHER_EVERY_HOURS), limit_area="inside").to_numpy()
         if (short := np.isnan(bridged[ahead]).all(1)).any():
             raise InputError(
-                f"The weather forecast has no {name} for {network.times[ahead][short][0]:%Y-%m-%d %H:%M}. It must cover "
-                f"every {WEATHER_EVERY_HOURS} hours up to {network.times[ahead][-1]:%Y-%m-%d %H:%M}. Complete it, or forecast without it."
+                f"The weather forecast has no {name} for {network.times[ahead][short][0]:%Y-%m-%d %H:%M}. It must "
+                "cover "
+                f"every {WEATHER_EVERY_HOURS} hours up to {network.times[ahead][-1]:%Y-%m-%d %H:%M}. Complete it, or "
+                "forecast without it."
             )
         merged[name] = np.concatenate([values.to_numpy()[: now + 1], bridged[now + 1 :]])
     return network.with_values(**merged)

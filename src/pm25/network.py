@@ -107,7 +107,7 @@ def check_size(first: pd.Timestamp, last: pd.Timestamp, sites: int, step_hours: 
 def to_network(
     observations: Observations, step_hours: int, sites: list[str] | None = None, times: pd.DatetimeIndex | None = None
 ) -> Network:
-    """Average the valid values within each step. Unless both are given, the grid covers the sites and span that have PM2.5."""
+    """Average the valid values within each step, on the given grid or else on the sites and span that have PM2.5."""
     table = observations.table
     if sites is None or times is None:
         measured = table.loc[table["pm25"].notna(), ["time", "site"]]

@@ -1,5 +1,8 @@
 """Pages of the report, written by the notebooks that draw."""
 
+import os
+from pathlib import Path
+
 import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import Image, Markdown, display
@@ -13,10 +16,14 @@ from pm25.stage import Stage
 class Page:
     """A page of the report. Whatever is added is shown in the notebook and written to `pages/`."""
 
-    def __init__(self, stage: Stage, title: str) -> None:
-        self.stage, self.path = stage, stage.output / "pages" / f"{stage.experiment}-{stage.name}.md"
+    def __init__(self, stage: Stage, title: str, optional: bool = False) -> None:
+        """An optional stage's page stays in its own folder, where the report's stage does not depend on it."""
+        beside = stage.target(f"{stage.name}/README.md")
+        self.stage, self.path = (
+            stage,
+            beside if optional else stage.output / "pages" / f"{stage.experiment}-{stage.name}.md",
+        )
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        stage.target(f"{stage.name}/figures")
         self.label = label(stage.experiment)
         self.path.write_text(f"# {title}: {self.label}\n", encoding="utf-8")
 
@@ -35,5 +42,5 @@ class Page:
         path = self.stage.target(f"{self.stage.name}/{name}.png")
         style.save(figure, path, self.label)
         display(Image(path))
-        self._add(f"![{name.replace('_', ' ')}](../{self.stage.experiment}/{self.stage.name}/{name}.png)")
+        self._add(f"![{name.replace('_', ' ')}]({Path(os.path.relpath(path, self.path.parent)).as_posix()})")
         self.say(caption)

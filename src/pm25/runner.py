@@ -1,13 +1,16 @@
 """Runs a notebook with papermill, and publishes its outputs only once it has finished."""
 
+import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-import jupytext
-import papermill
+from jupyter_client.manager import KernelManager
 
 from pm25.errors import InputError
 from pm25.params import study_root
@@ -20,19 +23,36 @@ def find_notebook(name: str) -> Path:
     return found[0]
 
 
+@contextmanager
+def _kernel(root: Path, folder: Path) -> Iterator[KernelManager]:
+    """A kernel that does its imports while this process imports papermill: a second saved in every stage."""
+    private = {"transport": "ipc", "ip": str(folder / "kernel")} if os.name == "posix" else {}
+    kernel = KernelManager(kernel_name="python3", **private)
+    kernel.start_kernel(
+        cwd=str(root), extra_arguments=["--IPKernelApp.exec_lines=import pm25.stage", "--HistoryManager.enabled=False"]
+    )
+    try:
+        yield kernel
+    finally:
+        kernel.shutdown_kernel(now=True)
+
+
 def run_notebook(name: str, experiment: str | None = None, keep_notebook: bool = True) -> None:
-    root = study_root()
+    root, notebook = study_root(), find_notebook(name)
     work = root / "scratch" / "running" / f"{name}-{experiment or 'all'}"
     shutil.rmtree(work, ignore_errors=True)
     executed = work / (experiment or "") / "notebooks" / f"{name}.ipynb"
     executed.parent.mkdir(parents=True)
     parameters = {"output": work.relative_to(root).as_posix()} | ({"experiment": experiment} if experiment else {})
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, _kernel(root, Path(folder)) as kernel:
+        import jupytext
+        import papermill
+
         source = Path(folder) / f"{name}.ipynb"
-        jupytext.write(jupytext.read(find_notebook(name)), source)
+        jupytext.write(jupytext.read(notebook), source)
         try:
             papermill.execute_notebook(
-                source, executed, parameters, kernel_name="python3", language="python", cwd=root,
+                source, executed, parameters, kernel_name="python3", language="python", km=kernel,
                 progress_bar=False, request_save_on_cell_execute=False, stderr_file=sys.stderr,
             )  # fmt: skip
         except papermill.PapermillExecutionError as error:
@@ -55,14 +75,15 @@ def redraw() -> None:
     from dvc.repo import Repo
 
     stages = [stage for stage in Repo(str(study_root())).index.stages if (stage.meta or {}).get("draws")]
-    with ProcessPoolExecutor() as pool:
+    draw = partial(run_notebook, keep_notebook=False)
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
         for turn in sorted({stage.meta["draws"] for stage in stages}):
             running = []
             for stage in (stage for stage in stages if stage.meta["draws"] == turn):
                 if absent := [dependency.def_path for dependency in stage.deps if not dependency.exists]:
                     print(f"Kept as it is: {stage.name}, which needs {absent[0]} from `make study`.")
                 else:
-                    running.append((stage.name, pool.submit(run_notebook, *stage.cmd.split()[2:], keep_notebook=False)))
+                    running.append((stage.name, pool.submit(draw, *stage.cmd.split()[2:])))
             for name, job in running:
                 job.result()
                 print(f"Redrawn: {name}")

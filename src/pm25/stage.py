@@ -12,7 +12,7 @@ from pm25.dataset import SPLITS, Dataset
 from pm25.errors import InputError
 from pm25.pipeline import check_params, model_settings, pipeline, study_settings
 from pm25.plots import style
-from pm25.training.parallel import Compute
+from pm25.training.parallel import Compute, nursery
 
 if TYPE_CHECKING:
     from pm25.training.runs import Fit, Run
@@ -45,6 +45,7 @@ class Stage:
 
     def settings(self) -> Any:
         """This study's params, once all params have been checked."""
+        nursery()
         check_params()
         return study_settings(self.name)
 
@@ -79,6 +80,7 @@ class Stage:
         """Tune, fit and store the model of this stage's name. If the data cannot support it, the notebook ends here."""
         from pm25.training.runs import Run, run_model
 
+        nursery()
         check_params()
         kind, settings = models.get(self.name), model_settings(self.name)
         obstacles = {information: kind(settings, information).obstacle(self.data) for information in kind.informations}

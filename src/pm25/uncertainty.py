@@ -22,7 +22,7 @@ def neighbouring_leads(leads: int) -> np.ndarray:
 
 
 def needed_stretch(logs: np.ndarray, observed: np.ndarray) -> np.ndarray:
-    """By what factor each interval had to be stretched about the median to reach the truth: (interval, issue, lead, site)."""
+    """The stretch about the median with which each interval reaches the truth, as (interval, issue, lead, site)."""
     miss = to_log(observed) - logs[2]
     reach = [np.where(miss > 0, logs[high] - logs[2], logs[2] - logs[low]) for low, high, _ in INTERVALS]
     return np.abs(miss) / np.maximum(reach, 1e-3)
@@ -44,7 +44,7 @@ def stretched(logs: np.ndarray, factors: np.ndarray) -> Columns:
 
 
 def chance_above(columns: Columns, threshold: float) -> np.ndarray:
-    """From the distribution that is log-normal between each pair of neighbouring quantiles, and beyond the outer ones."""
+    """From a distribution that is log-normal between neighbouring quantiles, and beyond the outer ones."""
     from scipy.special import ndtr
 
     logs, limit = to_log(np.stack([columns[name] for name in QUANTILES])), np.log(threshold + OFFSET)

@@ -48,7 +48,7 @@ def known_weather(network: Network, name: str, information: Information) -> np.n
 
 
 def calendar(times: pd.DatetimeIndex, seasons: bool) -> dict[str, np.ndarray]:
-    turns = {"hour": times.hour / 24} | ({"season": times.dayofyear / 365.25} if seasons else {})
+    turns = {"hour": times.hour / 24} | ({"season": times.day_of_year / 365.25} if seasons else {})
     waves = {
         f"{name}_{wave.__name__}": wave(2 * np.pi * turn) for name, turn in turns.items() for wave in (np.sin, np.cos)
     }

@@ -32,9 +32,9 @@ def week_of(times: pd.DatetimeIndex) -> np.ndarray:
     return np.asarray((times.tz_localize(None) - pd.Timestamp("1970-01-05")).days // 7)
 
 
-def error_sums(forecast: np.ndarray, data: Dataset, split: str, by: str = "lead_hours") -> pd.DataFrame:
-    """Sums for each week of issue and each lead, or each week and `site`."""
-    issues = data.issues(split)
+def error_sums(forecast: np.ndarray, data: Dataset, split: str, by: str = "lead_hours", every: int = 1) -> pd.DataFrame:
+    """Sums for each week of issue and each lead, or each week and `site`; over `every` n-th issue time of the split."""
+    issues = data.issues(split)[::every]
     weeks, starts = np.unique(week_of(data.network.times[issues]), return_index=True)
     axis, labels = (2, data.lead_hours) if by == "lead_hours" else (1, data.network.sites)
     terms = point_errors(forecast, data.observed(issues))

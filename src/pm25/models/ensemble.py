@@ -36,7 +36,7 @@ class EnsembleSettings(Settings):
 
 
 def choose_weights(errors: np.ndarray, shrinkage: float) -> np.ndarray:
-    """The shares, in twentieths, with the least squared error: (lead, member) from (member, issue, lead, site) errors."""
+    """The (lead, member) shares, in twentieths, that minimise the squares of (member, issue, lead, site) errors."""
     count, leads = len(errors), errors.shape[2]
     by_lead = np.nan_to_num(errors).transpose(2, 0, 1, 3).reshape(leads, count, -1).astype(float)
     moments = np.tensordot(neighbouring_leads(leads), by_lead @ by_lead.mT, 1)

@@ -166,7 +166,7 @@ class Boosting(Model):
             error = state.evaluation_result_list[0][2] * self.scaler.unit[0] if state.evaluation_result_list else np.nan
             log.append((state.iteration + 1, 0, error, time.perf_counter() - started))
 
-        checks, callbacks = [], [record]
+        checks, callbacks = [], list[Any]([record])
         if validation is not None:
             checks = [self._sample(features, validation, VALIDATION_ROWS, 0, reference=sample)]
             callbacks.append(lightgbm.early_stopping(settings.patience, verbose=False))

@@ -22,7 +22,14 @@ def land_map(
     image = axis.pcolormesh(longitude, latitude, field(*np.meshgrid(latitude, longitude, indexing="ij")), cmap=colours)
     plt.colorbar(image, ax=axis, label=label, shrink=0.8)
     named = len(network.sites) <= MOST_LABELS
-    axis.scatter(*network.coordinates.T[::-1], s=130 if named else 10, color="white", edgecolor="black", zorder=3)
+    axis.scatter(
+        network.coordinates[:, 1],
+        network.coordinates[:, 0],
+        s=130 if named else 10,
+        color="white",
+        edgecolor="black",
+        zorder=3,
+    )
     for number, (y, x) in enumerate(network.coordinates if named else [], 1):
         axis.text(x, y, str(number), ha="center", va="center_baseline", size=7)
     axis.set(xlabel="Longitude (°E)", ylabel="Latitude (°N)", aspect=1 / np.cos(np.radians(latitude.mean())))

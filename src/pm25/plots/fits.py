@@ -1,5 +1,7 @@
 """A model notebook's quick look at its own fit. These plots stay on validation."""
 
+from typing import Any
+
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -26,7 +28,11 @@ def show_fit(run: Run, data: Dataset, name: str) -> None:
     )
     for fit in run.fits:
         information = fit.model.information
-        look = {"color": colour(name), "linestyle": "-" if information == "past" else "--", "linewidth": 1}
+        look: dict[str, Any] = {
+            "color": colour(name),
+            "linestyle": "-" if information == "past" else "--",
+            "linewidth": 1,
+        }
         label = None if fit.model.seed else f"{name}, {information}"
         axes[0].plot(data.lead_hours, by_lead(fit.forecasts["validation"]["pm25"]), label=label, **look)
         if not losses.empty:

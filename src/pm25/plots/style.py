@@ -18,6 +18,7 @@ COLOURS = {
     "mass_balance": "#E69F00", "lightgbm": "#009E73", "ts_lstm": "#0072B2", "pme_gan": "#CC79A7", "lstm": "#56B4E9",
     "mlr": "#332288", "svr": "#999933", "wavelet_arima": "#DDCC77", "fuzzy_nn": "#882255", "gru": "#44AA99",
     "cnn_lstm": "#117733", "cnn_gru": "#AA4499", "gc_lstm": "#6699CC", "dl_lstm": "#CC6677",
+    "NHITS": "#661100", "TSMixerx": "#AA99EE",
 }  # fmt: skip
 CHINESE_FONTS = (
     "Noto Sans CJK SC",
@@ -36,8 +37,10 @@ def colour(model: str) -> str:
 def apply() -> None:
     installed = set(font_manager.get_font_names())
     plt.rcParams.update({
-        "axes.prop_cycle": plt.cycler(color=PALETTE), "axes.grid": True, "axes.axisbelow": True, "grid.color": "#E6E6E6",
-        "axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": 10, "font.size": 9, "legend.frameon": False,
+        "axes.prop_cycle": plt.cycler(color=PALETTE), "axes.grid": True, "axes.axisbelow": True,
+        "grid.color": "#E6E6E6",
+        "axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": 10, "font.size": 9,
+        "legend.frameon": False,
         "figure.constrained_layout.use": True, "figure.figsize": (WIDTH, 3.6), "date.converter": "concise",
         "font.family": ["DejaVu Sans", *(font for font in CHINESE_FONTS if font in installed)],
         "text.parse_math": False,  # a `$` in a site's name is a dollar sign

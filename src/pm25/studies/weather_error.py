@@ -49,8 +49,8 @@ def with_error(
         derive({name: array for name, array in source.items() if name not in ("wind_speed", "humidity")})
         for source in (network.values, values)
     )
-    for name in {"wind_speed", "humidity"} & after.keys():
-        values[name] = network.values[name] + np.nan_to_num(after[name] - before[name])
+    for implied in {"wind_speed", "humidity"} & after.keys():
+        values[implied] = network.values[implied] + np.nan_to_num(after[implied] - before[implied])
     return network.with_values(**values)
 
 

@@ -36,7 +36,8 @@ class Dropout(nn.Module):
 
     def __init__(self, streams: Streams, rate: float) -> None:
         super().__init__()
-        self.streams, self.rate, self.masks = streams, rate, torch.empty(len(streams), 0)
+        self.streams, self.rate = streams, rate
+        self.masks: Tensor = nn.Buffer(torch.empty(len(streams), 0), persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or not self.rate:

@@ -17,7 +17,7 @@ from pm25.training.loop import Losses, Schedule, train
 from pm25.training.parallel import device
 from pm25.windows import Scaler, Windows
 
-VALIDATION_ISSUES = 500  # early stopping looks at no more than these, evenly spread
+VALIDATION_ISSUES = 500
 
 
 class NeuralSettings(Schedule):
@@ -64,6 +64,11 @@ def masked_mean(values: Tensor, valid: Tensor, copies: int) -> Tensor:
     return total / count.clamp(min=1)
 
 
+def thinned(validation: np.ndarray) -> np.ndarray:
+    """The issue times that early stopping looks at. The stride is odd, so that they still visit every hour."""
+    return validation[:: 1 + 2 * (len(validation) // (2 * VALIDATION_ISSUES))]
+
+
 class NeuralModel(Model):
     """A subclass builds a module that turns a `Batch` into scaled forecasts of (batch, lead, site)."""
 
@@ -107,7 +112,7 @@ class NeuralModel(Model):
 
         def validate() -> np.ndarray:
             assert validation is not None
-            issues = validation[:: 1 + 2 * (len(validation) // (2 * VALIDATION_ISSUES))]  # odd, to visit every hour
+            issues = thinned(validation)
             forecast = self._forward(tensors, issues, window, self.net).clamp(min=0)
             target = Batch(tensors, torch.as_tensor(issues, device=forecast.device)[:, None], window, self.leads).ahead(
                 "target"
@@ -139,7 +144,7 @@ class NeuralModel(Model):
 
     def _tensors(self, windows: Windows, where: str) -> dict[str, Tensor]:
         arrays = self.arrays(windows).items()
-        return {name: torch.from_numpy(np.require(array, np.float32, "CW")).to(where) for name, array in arrays}
+        return {name: torch.from_numpy(np.require(array, np.float32, ["C", "W"])).to(where) for name, array in arrays}
 
     @torch.no_grad()
     def _forward(

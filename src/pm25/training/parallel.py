@@ -1,10 +1,14 @@
 """Runs independent jobs on the local cores, or on a Dask cluster."""
 
+import multiprocessing
 import os
+import pickle
+import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from typing import Any, Literal, TypeVar
 
-import joblib
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
@@ -14,7 +18,8 @@ from pm25.params import Strict
 
 Result = TypeVar("Result")
 
-# glibc hands large blocks back to the system after every training step, and then faults them in again.
+MOST_WORKERS = 16
+# Without these, glibc hands large blocks back to the system after every training step and then faults them in again.
 KEEP_MEMORY = {
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
@@ -22,6 +27,7 @@ KEEP_MEMORY = {
 }
 
 _device = "auto"
+_shared: Any = None
 
 
 class Compute(Strict):
@@ -36,6 +42,36 @@ def device() -> str:
     return "cuda" if _device == "auto" and torch.cuda.is_available() else "cpu"
 
 
+@cache
+def nursery() -> Any:
+    """Where workers come from: a process that imports torch once, in the background, and is forked for each."""
+    if sys.platform == "win32":
+        return multiprocessing.get_context("spawn")
+    from multiprocessing import forkserver
+
+    os.environ.update(KEEP_MEMORY | dict(os.environ))
+    forkserver.set_forkserver_preload(["pm25.training.neural", "pm25.training.runs"])
+    forkserver.ensure_running()
+    return multiprocessing.get_context("forkserver")
+
+
+def run_jobs(
+    function: Callable[[Any, Any], Result], shared: Any, jobs: Sequence[Any], compute: Compute, label: str
+) -> list[Result]:
+    """`function(shared, job)` for every job, in order, with a progress bar."""
+    from joblib import cpu_count  # which knows of container limits
+
+    if compute.scheduler:
+        return _on_cluster(function, shared, jobs, compute, label)
+    workers = min(len(jobs), compute.workers or min(cpu_count(), MOST_WORKERS))
+    if workers <= 1:
+        return [_alone(function, shared, job, compute.device) for job in tqdm(jobs, label, unit="fit")]
+    # Jobs travel as plain pickles: multiprocessing's own would put every tensor into shared memory.
+    with ProcessPoolExecutor(workers, nursery(), _receive, (pickle.dumps(shared),)) as pool:
+        results = pool.map(_work, [pickle.dumps((function, job, compute.device)) for job in jobs])
+        return [pickle.loads(result) for result in tqdm(results, label, len(jobs), unit="fit")]
+
+
 def _alone(function: Callable[..., Result], shared: Any, job: Any, where: str) -> Result:
     """Run on one thread, so that a result does not depend on how many cores there are."""
     import torch
@@ -47,17 +83,15 @@ def _alone(function: Callable[..., Result], shared: Any, job: Any, where: str) -
         return function(shared, job)
 
 
-def run_jobs(
-    function: Callable[[Any, Any], Result], shared: Any, jobs: Sequence[Any], compute: Compute, label: str
-) -> list[Result]:
-    """`function(shared, job)` for every job, in order, with a progress bar."""
-    if compute.scheduler:
-        return _on_cluster(function, shared, jobs, compute, label)
-    os.environ.update(KEEP_MEMORY | dict(os.environ))
-    workers = 1 if len(jobs) == 1 else compute.workers or min(joblib.cpu_count(only_physical_cores=True), 16)
-    pool = joblib.Parallel(workers, return_as="generator", batch_size=1)
-    results = pool(joblib.delayed(_alone)(function, shared, job, compute.device) for job in jobs)
-    return list(tqdm(results, label, len(jobs), unit="fit"))
+def _receive(shared: bytes) -> None:
+    global _shared
+    _shared = pickle.loads(shared)
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # for libraries that a job has yet to load
+
+
+def _work(packed: bytes) -> bytes:
+    function, job, where = pickle.loads(packed)
+    return pickle.dumps(_alone(function, _shared, job, where))
 
 
 def _on_cluster(
@@ -72,8 +106,9 @@ def _on_cluster(
         raise InputError(f"No Dask scheduler answers at {compute.scheduler} (params/compute.yaml).") from error
     with client:
         # In the graph rather than scattered: the scheduler can then send it again when the worker holding it dies.
-        data = dask.delayed([shared], traverse=False)[0]
+        data = dask.delayed(pickle.loads)(pickle.dumps(shared))
         tasks = [
-            dask.delayed(_alone)(function, data, dask.delayed([job], traverse=False)[0], compute.device) for job in jobs
+            dask.delayed(_alone)(function, data, dask.delayed(pickle.loads)(pickle.dumps(job)), compute.device)
+            for job in jobs
         ]
         return [future.result() for future in tqdm(client.compute(tasks), label, unit="fit")]

@@ -9,4 +9,5 @@ from pm25.studies.claims import pme_gan, ts_lstm
 def every_claim(stage: Stage) -> Iterator[tuple[str, str, str, str]]:
     """Rows of paper, claim, verdict and evidence."""
     for paper, module in (("TS-LSTM", ts_lstm), ("PME-GAN", pme_gan)):
-        yield from ((paper, *claim) for claim in module.claims(stage))
+        for claim, verdict, evidence in module.claims(stage):
+            yield paper, claim, verdict, evidence

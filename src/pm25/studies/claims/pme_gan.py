@@ -71,7 +71,10 @@ def experiment(stage: Stage, name: str) -> Iterator[Claim]:
         )
         by_site = (later / earlier - 1).abs().groupby("site").mean()
         drift = resampled(by_site.to_numpy()) / len(by_site)
-        evidence = f"between the last two quarters of training it moves by {interval(drift):.1%}, resampling sites; settled is under {SETTLED:.0%}"
+        evidence = (
+            f"between the last two quarters of training it moves by {interval(drift):.1%}, resampling sites; settled "
+            f"is under {SETTLED:.0%}"
+        )
         yield f"The {player}'s loss settles {where}", verdict(interval(1 - drift / SETTLED)), evidence
 
 

@@ -1,0 +1,150 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import metrics
+from support import dataset
+
+from pm25 import text
+from pm25.air_quality import AirQuality
+from pm25.dataset import QUANTILES
+from pm25.evaluation.bootstrap import Interval, gain, verdict
+from pm25.evaluation.correlation import moments, pearson
+from pm25.evaluation.scores import error_sums, scores
+from pm25.evaluation.verification import Verifier, contingency, pinball
+from pm25.uncertainty import OFFSET, chance_above, needed_stretch, stretch_factors, stretched, to_log
+
+NORMAL = stats.norm.ppf(list(QUANTILES.values()))
+
+
+@given(st.integers(0, 1000))
+def test_scores_equal_scikit_learn(seed):
+    data = dataset()
+    observed = data.observed(data.issues("test"))
+    forecast = np.random.default_rng(seed).uniform(0, 100, observed.shape)
+    valid, large = np.isfinite(observed), observed >= 10
+    expected = [
+        metrics.root_mean_squared_error(observed[valid], forecast[valid]),
+        metrics.mean_absolute_error(observed[valid], forecast[valid]),
+        100 * metrics.mean_absolute_percentage_error(observed[large], forecast[large]),
+    ]
+    for by in ("lead_hours", "site"):
+        found = scores(error_sums(forecast, data, "test", by).assign(seed=0, model=""), ["model"])
+        assert found.loc[0, ["rmse", "mae", "mape"]].tolist() == pytest.approx(expected)
+
+
+def weekly(squared, seed=0):
+    return pd.DataFrame(
+        {
+            "week": range(len(squared)),
+            "squared": squared,
+            "seed": seed,
+            "n": 1,
+            "absolute": 1,
+            "error": 0,
+            "relative": 1,
+            "n_relative": 1,
+        }
+    )
+
+
+def test_the_bootstrap_is_paired_and_agrees_with_scipy():
+    a, b = np.random.default_rng(0).gamma(4, 100, (2, 50))
+    assert gain(weekly(0.81 * a), weekly(a)) == pytest.approx((0.1, 0.1, 0.1))
+    expected = stats.bootstrap(
+        (a, b), lambda x, y: 1 - np.sqrt(x.mean() / y.mean()), paired=True, method="percentile", n_resamples=2000, rng=1
+    )
+    assert gain(weekly(a), weekly(b))[1:] == pytest.approx(tuple(expected.confidence_interval), abs=0.012)
+
+
+def test_one_lucky_seed_is_not_an_effect():
+    base = np.full(30, 100.0)
+    lucky = pd.concat([weekly(base * factor, seed) for seed, factor in enumerate((0.7, 1.05, 1.05))])
+    assert verdict(gain(lucky, weekly(base))) == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [
+        (0.001, 0.2, "supported"),
+        (-0.2, -0.001, "not supported"),
+        (-0.009, 0.009, "not supported"),
+        (-0.009, 0.02, "inconclusive"),
+    ],
+)
+def test_verdicts(low, high, expected):
+    assert verdict(Interval(0, low, high)) == expected
+
+
+def test_correlation_with_gaps_equals_pandas():
+    frame = dataset().network.frame()
+    np.testing.assert_allclose(
+        pearson(moments(frame.to_numpy(), frame.to_numpy(), pairs=True)), frame.corr(), atol=1e-6
+    )
+
+
+def test_contingency_by_hand():
+    found = contingency(np.array([80, 80, 80, 75, 10, 99]), np.array([90, 76, 75, 99, 10, np.nan]), 75)
+    assert found == pytest.approx({"hits": 2, "misses": 1, "false_alarms": 1, "pod": 2 / 3, "far": 1 / 3, "csi": 1 / 2})
+
+
+@pytest.mark.parametrize(
+    ("standard", "values", "classes"),
+    [
+        ("HJ 633-2012", [35, 35.1, 75, 250, 251], [0, 1, 1, 4, 5]),
+        ("HJ 633-2026", [60, 61], [1, 2]),
+        ("US EPA 2024", [9, 35.4, 35.5, 55.4], [0, 1, 2, 2]),
+        ("WHO 2021", [15, 16], [0, 1]),
+    ],
+)
+def test_upper_bounds_are_inclusive(standard, values, classes):
+    assert AirQuality(standard=standard).classify(np.float32(values)).tolist() == classes
+
+
+def test_tomorrows_class_comes_from_the_last_issue_and_the_next_day():
+    data = dataset(step_hours=3, leads=16)
+    data = data.with_values(pm25=np.where(data.network.times.day % 2, 20.0, 100.0)[:, None].repeat(4, 1))
+    verifier = Verifier(data, AirQuality())
+    forecast = np.where((data.network.times[verifier.issues].hour == 21)[:, None, None], verifier.observed, 400)
+    counted = verifier.tomorrow(forecast).query("days > 0")
+    assert counted["observed"].tolist() == counted["forecast"].tolist() == ["excellent", "lightly polluted"]
+
+
+def test_pinball_equals_scikit_learn():
+    observed, *quantiles = np.random.default_rng(0).normal(size=(6, 100))
+    expected = np.mean(
+        [
+            metrics.mean_pinball_loss(observed, q, alpha=level)
+            for q, level in zip(quantiles, QUANTILES.values(), strict=True)
+        ]
+    )
+    assert pinball(dict(zip(QUANTILES, quantiles, strict=True)), observed) == pytest.approx(expected)
+
+
+@given(st.floats(3.5, 5), st.floats(0.1, 0.8), st.floats(5, 500))
+def test_chance_of_exceeding_is_exact_for_a_log_normal(centre, spread, threshold):
+    columns = {name: np.exp([centre + spread * score]) - OFFSET for name, score in zip(QUANTILES, NORMAL, strict=True)}
+    assert chance_above(columns, threshold)[0] == pytest.approx(
+        stats.norm.sf(np.log(threshold + OFFSET), centre, spread), abs=1e-6
+    )
+
+
+def test_calibration_widens_intervals_that_are_half_as_wide_as_they_should_be():
+    observed = np.exp(np.random.default_rng(0).normal(4.5, 0.4, (3000, 3, 4))) - OFFSET
+    logs = 4.5 + 0.2 * NORMAL[:, None, None, None] * np.ones(observed.shape)
+    factors = stretch_factors(needed_stretch(logs, observed))
+    np.testing.assert_allclose(factors, 2, rtol=0.05)
+    quantiles = stretched(logs, np.tile(factors, (3000, 1, 1)))
+    assert np.mean((quantiles["q05"] <= observed) & (observed <= quantiles["q95"])) == pytest.approx(0.9, abs=0.005)
+    assert (np.diff(to_log(np.stack(list(quantiles.values()))), axis=0) > 0).all()
+
+
+@given(st.text("=+-@'\"<>$|/\\ a1,北", min_size=1, max_size=8))
+def test_site_names_stay_text(tmp_path_factory, name):
+    path = tmp_path_factory.mktemp("csv") / "table.csv"
+    text.write_csv(pd.DataFrame({"site": [name], "value": [-1.5]}), path)
+    assert pd.read_csv(path, dtype=str)["site"][0][0] not in "=+-@"
+    assert text.read_csv(path).to_numpy().tolist() == [[name, -1.5]]
+    assert not set(text.escape(name)) & set("<>$|\\")

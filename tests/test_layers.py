@@ -1,0 +1,115 @@
+"""Our layers against torch's own and against autograd."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from support import dataset, small
+from torch import nn
+
+from pm25.training.layers import GRU, LSTM, Convolution
+from pm25.training.scan import Scan
+
+
+def streams(count):
+    return [torch.Generator().manual_seed(seed) for seed in range(count)]
+
+
+def torch_lstm(weight, hidden):
+    reference = nn.LSTM(weight.shape[1] - hidden - 1, hidden, batch_first=True)
+    parts = {"weight_hh_l0": weight[:, :hidden], "weight_ih_l0": weight[:, hidden:-1], "bias_ih_l0": weight[:, -1]}
+    reference.load_state_dict(parts | {"bias_hh_l0": torch.zeros(4 * hidden)})
+    return reference
+
+
+@pytest.mark.parametrize(("copies", "factors"), [(1, None), (1, torch.ones(5, 7, 3, 2)), (3, None)])
+def test_lstm_equals_torch(copies, factors):
+    layer, x = LSTM(streams(copies), 4, 6), torch.randn(5, 7, 3, 4, generator=streams(1)[0])
+    for site in range(3):
+        expected = torch_lstm(layer.weight[site % copies], 6)(x[:, :, site])[0]
+        torch.testing.assert_close(layer(x, factors)[:, :, site], expected, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_gru_equals_torch(copies):
+    layer, x = GRU(streams(copies), 4, 6), torch.randn(5, 7, 3, 4, generator=streams(1)[0])
+    for site in range(3):
+        read, recall, reference = layer.read[site % copies], layer.recall[site % copies], nn.GRU(4, 6, batch_first=True)
+        reference.load_state_dict(
+            {
+                "weight_ih_l0": read[:, :-1],
+                "bias_ih_l0": read[:, -1],
+                "weight_hh_l0": recall[:, :-1],
+                "bias_hh_l0": recall[:, -1],
+            }
+        )
+        torch.testing.assert_close(layer(x)[:, :, site], reference(x[:, :, site])[0], atol=1e-5, rtol=0)
+
+
+def test_convolution_equals_torch():
+    layer, x = Convolution(streams(1), 4, 6, 3), torch.randn(5, 7, 1, 4, generator=streams(1)[0])
+    weight = layer.dense.weight[0].view(3, 4, 6).permute(2, 1, 0)
+    expected = nn.functional.conv1d(x[:, :, 0].mT, weight, layer.dense.bias[0, 0]).relu().mT
+    torch.testing.assert_close(layer(x)[:, 2:, 0], expected)
+
+
+@pytest.mark.parametrize("gated", [False, True])
+def test_hand_written_backward_equals_finite_differences(gated):
+    shapes = [(4, 2, 3, 2), (2, 8, 6), (4, 2, 2, 1, 2)][: 2 + gated]
+    given = [
+        torch.randn(shape, dtype=torch.double, generator=stream).requires_grad_()
+        for shape, stream in zip(shapes, streams(3), strict=False)
+    ]
+    assert torch.autograd.gradcheck(lambda x, weight, factors=None: Scan.apply(x, weight, factors), given)
+
+
+@pytest.mark.parametrize("name", ["pme_gan", "cnn_gru"])
+def test_a_replica_trained_in_a_batch_equals_itself_trained_alone(name):
+    data, settings = (
+        dataset(leads=1),
+        {"layers": 2, "dropout": 0.2, "max_epochs": 14, "patience": 1, "learning_rate": 0.05, "window_hours": 4},
+    )
+    together, issues = small(name, per_site=True, **settings).fit(data), data.issues("test")
+    assert together.history.groupby("copy").size().nunique() > 1, "the replicas should stop at different epochs"
+    for site in range(4):
+        own = replace(data, network=data.network.only([site]))
+        alone = small(name, per_site=True, **settings).fit(own)
+        np.testing.assert_allclose(
+            alone.predict(own.network, issues)[..., 0], together.predict(data.network, issues)[..., site], rtol=2e-3
+        )
+
+
+@pytest.mark.parametrize("information", ["past", "weather"])
+def test_ts_lstm_with_k_off_is_the_plain_lstm(information):
+    data = dataset()
+    off, plain = small("ts_lstm", information, k="neither").fit(data), small("lstm", information).fit(data)
+    issues = data.issues("test")
+    np.testing.assert_allclose(off.predict(data.network, issues), plain.predict(data.network, issues), atol=1e-3)
+
+    def difference(batch):
+        history, encoder = batch.past("history"), off.net.encoder
+        return (
+            encoder(history, batch.past("pushes"))[:, :, 0] - torch_lstm(encoder.lstm.weight[0], 4)(history[:, :, 0])[0]
+        )
+
+    assert np.abs(off.apply(difference, off.windows(data.network), issues)).max() < 1e-5
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_models_train_on_a_gpu_and_load_on_the_cpu(tmp_path):
+    from pm25 import models, saved
+
+    data = dataset()
+    issues = data.issues("test")
+    for name in (name for name in models.names() if hasattr(models.get(name), "build")):
+        before = torch.cuda.memory_stats().get("allocation.all.allocated", 0)
+        model = small(name).fit(data)
+        assert torch.cuda.memory_stats()["allocation.all.allocated"] > before
+        assert np.isfinite(model.predict(data.network, issues)).all()
+    assert np.isfinite(small("pme_gan", per_site=True).fit(data).predict(data.network, issues)).all()
+    model = small("mass_balance", "weather", input_noise=0.3).fit(data)
+    saved.save(tmp_path / "model.npz", [model], data.network)
+    (loaded,), _ = saved.load(tmp_path / "model.npz")
+    assert all(weight.device.type == "cpu" for weight in loaded.net.parameters())
+    np.testing.assert_array_equal(loaded.predict(data.network, issues), model.predict(data.network, issues))
