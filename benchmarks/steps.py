@@ -119,5 +119,7 @@ def measure(*_):
         "`ts_lstm` against a per-step loop": ts_lstm(),
         f"PME-GAN, each of {REPLICAS} replicas against `nn.LSTM`": replicas(),
     }
+    torch.set_num_threads(2)
+    rows["the same, with two threads for each"] = replicas()
     table = pd.DataFrame(rows, ["plain (ms)", "ours (ms)"]).T.reset_index(names="training step")
     return table.assign(**{"times as fast": table["plain (ms)"] / table["ours (ms)"]})

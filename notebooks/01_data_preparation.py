@@ -30,6 +30,7 @@ from pm25.stage import Stage
 
 stage = Stage("data_preparation", experiment, output)
 page = Page(stage, "The data")
+
 # %% [markdown]
 # Every params file is checked first, so that a typing error costs seconds. The analyses also want PM2.5 by the hour
 # where the models use longer steps.
@@ -56,6 +57,7 @@ counts = {"valid PM2.5 values read": len(measured), "steps x sites with no PM2.5
 quality = pd.DataFrame((counts | observations.quality).items(), columns=["cause", "count"])
 stage.save("quality", quality)
 page.table(quality, f"Data quality. The valid values have a mean of {measured.mean():.2f} µg/m³.")
+
 # %% [markdown]
 # The periods follow each other in time. Forecasts are issued only while all their leads stay inside their own period.
 

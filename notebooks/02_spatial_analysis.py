@@ -52,6 +52,7 @@ if network.paths:
     page.figure("map", figure, "The sites, numbered as on the data page, on the grids that τ is measured from.")
 else:
     page.say("There are no coordinates, so there is no map and no τ.")
+
 # %% [markdown]
 # A wind rose counts where the wind comes from. Coloured by PM2.5, it shows which directions bring clean air.
 
@@ -67,6 +68,7 @@ else:
 # %%
 if len(network.sites) < 2:
     stage.stop("With one site, there is nothing more to relate.")
+
 # %% [markdown]
 # τ changes with the wind, so we draw it for one: 3 m/s from the south-west. A positive τ means that neighbour j is
 # upwind of site i. Eq. 2 has only wind and distance. Eq. 1 as printed multiplies by the size of the mountain between
@@ -89,6 +91,7 @@ if network.paths:
         f"τ for a south-west wind. No mountain lies between {flat:.0%} of the pairs, so the printed eq. 1 leaves them "
         "unlinked.",
     )
+
 # %% [markdown]
 # Now the correlations. The paper's "time lag" may mean that one series is shifted, or that both are averaged over that
 # time, so both readings are shown.

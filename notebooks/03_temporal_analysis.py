@@ -30,6 +30,7 @@ from pm25.stage import Stage
 stage = Stage("temporal_analysis", experiment, output)
 page = Page(stage, "Time")
 network = stage.data.network
+
 # %% [markdown]
 # The autocorrelation at a lag uses every pair of times at which the site measured both.
 
@@ -50,6 +51,7 @@ fades = (
     else "stays above 1/e throughout"
 )
 page.figure("autocorrelation", figure, f"A line for each site. Their mean, in black, {fades}.")
+
 # %% [markdown]
 # The cycles are of the network's mean. The bands hold the middle half of the values: where they are wide beside the
 # curve's swing, the calendar explains little.
@@ -70,6 +72,7 @@ for axis, (name, key) in zip(axes, cycles.items(), strict=True):
     axis.locator_params("x", integer=True)
 axes[0].set(ylabel=PM25, ylim=(0, None))
 page.figure("cycles", figure, "Daily, weekly and seasonal cycles: the mean and the interquartile range.")
+
 # %% [markdown]
 # An episode is a spell in which the network's mean over 24 hours stays above the threshold.
 

@@ -19,6 +19,8 @@ experiment = None  # a name from params/experiments.yaml; None takes the pipelin
 output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
 
 # %%
+import matplotlib.pyplot as plt
+
 from pm25.plots.fits import show_fit
 from pm25.plots.style import PM25, panels
 from pm25.stage import Stage
@@ -28,11 +30,13 @@ stage = Stage("climatology", experiment, output)
 # %%
 run = stage.fit()
 run.trials
+
 # %% [markdown]
 # Its error hardly depends on the lead. Where persistence crosses it, the present has stopped saying much on its own.
 
 # %%
 show_fit(run, stage.data, "climatology")
+
 # %% [markdown]
 # These two curves are the whole model. A month that training never saw sits at the site's mean.
 
@@ -43,3 +47,4 @@ months.plot(model.monthly, linewidth=0.8)
 months.set(xlabel="Month (a line for each site)", ylabel=PM25)
 hours.plot(model.hourly[stage.data.network.times.hour.unique().sort_values()], marker=".")
 hours.set(xlabel="Hour of the day", ylabel="Factor")
+plt.show()

@@ -32,6 +32,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "cnn_gru")
+
 # %% [markdown]
 # What does the GRU get to see? This is the convolution's output through the sharpest rise of the validation period.
 
@@ -49,3 +50,4 @@ top.set(ylabel=PM25, title=network.sites[site])
 mesh = bottom.pcolormesh(hours, range(filters.shape[1]), filters.T[filters[-1].argsort()], cmap="cividis")
 bottom.set(xlabel="Hours from the start of the rise", ylabel="Filter")
 plt.colorbar(mesh, label="Output")
+plt.show()

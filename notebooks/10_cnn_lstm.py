@@ -17,6 +17,7 @@ experiment = None  # a name from params/experiments.yaml; None takes the pipelin
 output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
 
 # %%
+import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
 
@@ -31,6 +32,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "cnn_lstm")
+
 # %% [markdown]
 # Here is what each filter does with PM2.5. Weights of one sign measure a level, and opposite signs measure a trend.
 
@@ -41,3 +43,4 @@ weights = model.net.front.dense.weight.detach()[0].unflatten(0, (kernel, -1))[:,
 filters = pd.DataFrame(weights, [f"{step:+}" for step in range(1 - kernel, 1)])
 axis = sns.heatmap(filters[filters.sum().sort_values().index], cmap="RdBu_r", center=0, cbar_kws={"label": "Weight"})
 axis.set(xlabel="Filter", ylabel="Step")
+plt.show()

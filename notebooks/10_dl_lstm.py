@@ -33,6 +33,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "dl_lstm")
+
 # %% [markdown]
 # Is the depth used? If a layer's states vary along only one or two directions, it passes on little more than a level.
 
@@ -45,3 +46,4 @@ for layer, state in enumerate(np.moveaxis(np.concatenate(states), -1, 0), 1):
     plt.plot(np.arange(len(variance)) + 1, 100 * variance.cumsum() / variance.sum(), marker=".", label=f"layer {layer}")
 plt.gca().set(xlabel="Principal components of the last state", ylabel="Variance explained (%)")
 plt.legend()
+plt.show()

@@ -19,6 +19,7 @@ experiment = None  # a name from params/experiments.yaml; None takes the pipelin
 output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
 
 # %%
+import matplotlib.pyplot as plt
 import pandas as pd
 import seaborn as sns
 
@@ -33,6 +34,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "fuzzy_nn")
+
 # %% [markdown]
 # What are the rules about? Here are their centres on the inputs that tell them apart best, and how much of the time
 # each one fires.
@@ -44,3 +46,4 @@ share = model.apply(lambda batch: model.net.firing(batch.now("summary")), window
 rules = [f"rule {number} ({part:.0%})" for number, part in enumerate(share, 1)]
 centres = pd.DataFrame(model.net.centres.detach().numpy(), rules, model.names)
 sns.heatmap(centres[centres.std().nlargest(12).index].T, cmap="RdBu_r", center=0, cbar_kws={"label": "Centre (scaled)"})
+plt.show()

@@ -33,6 +33,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "gc_lstm")
+
 # %% [markdown]
 # This is the graph. A line's width is the weight that two sites give each other.
 
@@ -47,3 +48,4 @@ plt.scatter(longitude, latitude, color="black", zorder=3)
 for name, x, y in zip(network.sites, longitude, latitude, strict=True):
     plt.annotate(name, (x, y), xytext=(4, 4), textcoords="offset points")
 plt.gca().set(xlabel="Longitude (°E)", ylabel="Latitude (°N)")
+plt.show()

@@ -31,6 +31,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "gru")
+
 # %% [markdown]
 # At rest, a unit keeps the share $z$ of its state at each step, which gives it a half-life. Has training made some
 # units slow and others fast?
@@ -40,6 +41,8 @@ layer = run.model().net.stack.layers[0]
 kept = (layer.read[0, :, -1] + layer.recall[0, :, -1]).detach().chunk(3)[1].sigmoid().numpy()
 plt.bar(range(len(kept)), np.sort(np.log(0.5) / np.log(kept)) * stage.data.network.step_hours)
 plt.gca().set(xlabel="Unit", ylabel="Half-life at rest (h)")
+plt.show()
+
 # %% [markdown]
 # Half-lives of about one step are where training starts. If they stay there, any longer memory comes from the recurrent
 # weights, not from the gate's bias.

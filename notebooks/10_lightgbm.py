@@ -33,11 +33,13 @@ stage = Stage("lightgbm", experiment, output)
 # %%
 run = stage.fit()
 run.trials
+
 # %% [markdown]
 # An epoch here is one tree.
 
 # %%
 show_fit(run, stage.data, "lightgbm")
+
 # %% [markdown]
 # Which inputs do the trees use? This is each one's share of the fall in the loss.
 

@@ -33,12 +33,14 @@ stage = Stage("lstm", experiment, output)
 # %%
 run = stage.fit()
 run.trials
+
 # %% [markdown]
 # All leads weigh the same in the loss, and the long ones have the large errors. The first lead pays for it: the network
 # has to rebuild the last value from its state, which persistence gets for nothing.
 
 # %%
 show_fit(run, stage.data, "lstm")
+
 # %% [markdown]
 # How much of its window does it use? The gradient of the forecast with respect to each past step says.
 
@@ -55,3 +57,4 @@ def sensitivity(batch):
 by_step = model.apply(sensitivity, model.windows(stage.data.network), stage.data.issues("validation")[::8]).mean((0, 2))
 plt.bar(-np.arange(len(by_step))[::-1] * stage.data.network.step_hours, 100 * by_step / by_step.sum())
 plt.gca().set(xlabel="Hours before the issue time", ylabel="Share of the sensitivity (%)")
+plt.show()

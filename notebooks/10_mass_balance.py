@@ -24,6 +24,7 @@ experiment = None  # a name from params/experiments.yaml; None takes the pipelin
 output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 
 from pm25.plots.fits import rising_episode, show_fit
@@ -38,6 +39,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "mass_balance")
+
 # %% [markdown]
 # Here are its books for the sharpest rise of the validation period. At each lead, the forecast is split into what
 # stayed from the step before, what came from other sites and what was emitted in that step. The model shown was
@@ -55,6 +57,8 @@ for axis, model in zip(axes, fitted, strict=True):
     title = f"{data.network.sites[site]}, {data.network.times[issue]:%Y-%m-%d %H:%M}, {model.information}"
     axis.set(xlabel=LEAD, ylabel=PM25, title=title)
 axes[0].legend(loc="upper left")
+plt.show()
+
 # %% [markdown]
 # These are the model's accounts, not a source apportionment. "Emitted" also holds what forms in the air and what comes
 # from beyond the network, and where sites move together, "remains" and "carried in" can stand in for each other.

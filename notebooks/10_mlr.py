@@ -35,6 +35,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "mlr")
+
 # %% [markdown]
 # The inputs are standardised, so the coefficients can be compared. These are the largest, lead by lead.
 
@@ -45,6 +46,8 @@ largest = coefficients.abs().max().nlargest(15).index
 plt.figure(figsize=(10, 4.5))
 sns.heatmap(coefficients[largest].T, cmap="RdBu_r", center=0, cbar_kws={"label": "µg/m³ per standard deviation"})
 plt.gca().set(xlabel=LEAD)
+plt.show()
+
 # %% [markdown]
 # A negative coefficient on the site's last value is the pull away from persistence. A positive one on the network's
 # last value says that a site which differs from its neighbours tends to rejoin them.

@@ -29,6 +29,7 @@ stage = Stage("persistence", experiment, output)
 # %%
 run = stage.fit()
 show_fit(run, stage.data, "persistence")
+
 # %% [markdown]
 # "The last value" is not always a recent one. When a site is silent, its last reading is carried on however old it is.
 # How often does that matter?
@@ -41,5 +42,6 @@ limits = [1, 3, 6, 12, 24, 72, 168]
 plt.bar([f"{hours} h" for hours in limits], [100 * np.mean(age_hours >= hours) for hours in limits])
 plt.gca().set(xlabel="The last reading is at least this old", ylabel="Share of times and sites (%)")
 plt.show()
+
 # %% [markdown]
 # The tall bars are short gaps. Whatever remains on the right is outages, where other models lean on the other sites.

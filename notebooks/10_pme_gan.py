@@ -23,6 +23,7 @@ experiment = None  # a name from params/experiments.yaml; None takes the pipelin
 output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 
 from pm25.plots.fits import show_fit
@@ -37,6 +38,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "pme_gan")
+
 # %% [markdown]
 # A discriminator that can only guess has a loss of $2 \ln 2$, the dashed line.
 
@@ -47,6 +49,8 @@ for axis, player in zip(axes, losses.columns[2:], strict=False):
     axis.plot(losses.pivot(index="epoch", columns="seed", values=player), color="C3")
     axis.set(xlabel="Epoch", ylabel=f"Loss of the {player}")
 axes[0].axhline(2 * np.log(2), color="black", linestyle="--")
+plt.show()
+
 # %% [markdown]
 # Below that line, it can tell. The best forecast by squared error is smoother than any real day, so the generator can
 # fool the discriminator only by giving up accuracy.

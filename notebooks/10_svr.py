@@ -36,6 +36,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "svr")
+
 # %% [markdown]
 # Only rows that miss by $\varepsilon$ or more become support vectors, and the weight of each is capped at the cost $C$.
 
@@ -46,5 +47,7 @@ plt.plot(stage.data.lead_hours, 100 * (weights > 0).mean(0), label="support vect
 plt.plot(stage.data.lead_hours, 100 * np.isclose(weights, model.settings.cost).mean(0), label="at the cap")
 plt.gca().set(xlabel=LEAD, ylabel="Share of the sample (%)", ylim=(0, 100))
 plt.legend()
+plt.show()
+
 # %% [markdown]
 # A row at the cap counts the same however badly it is missed. That is why SVR tends to rank better by MAE than by RMSE.

@@ -39,6 +39,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "ts_lstm")
+
 # %% [markdown]
 # What has the wind been allowed to do to the gates? Here are the two factors against wind speed, for every seed.
 
@@ -53,5 +54,6 @@ for fit in run.fits:
     for axis, factor, gate in zip(axes, factors.T, ("Input gate (P2)", "Forget gate (P1)"), strict=True):
         axis.plot(speed.groupby(bins).mean(), pd.Series(factor).groupby(bins).mean(), marker=".", color="C0")
         axis.set(xlabel="Wind speed (m/s)", ylabel="Mean factor", title=gate)
+
 # %% [markdown]
 # A factor that stays near 1 leaves a plain LSTM. Whether what remains is worth anything is for the ablations to say.

@@ -35,6 +35,7 @@ run.trials
 
 # %%
 show_fit(run, stage.data, "wavelet_arima")
+
 # %% [markdown]
 # These are the bands around the sharpest rise of the validation period, each as it looked at the time.
 
@@ -47,5 +48,6 @@ figure, axes = panels(len(bands), columns=1, height=1.5, sharex=True)
 for index, (axis, band) in enumerate(zip(axes, bands, strict=True)):
     axis.plot(network.times[around].tz_localize(None), band)
     axis.set(ylabel="µg/m³", title=f"detail {len(bands) - index}" if index else "smooth band, less the mean")
+
 # %% [markdown]
 # The details stir only once the rise is under way: an honest decomposition gives no early warning.

@@ -21,6 +21,7 @@ experiment = None  # a name from params/experiments.yaml; None takes the pipelin
 output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
@@ -35,6 +36,7 @@ from pm25.training.runs import Run
 
 stage = Stage("ensemble", experiment, output)
 data, settings = stage.data, model_settings("ensemble")
+
 # %% [markdown]
 # The members have stages of their own, so nothing is trained here. The saved file holds all that `pm25 forecast` needs.
 
@@ -47,13 +49,7 @@ informations = sorted(
 )
 threshold = params.load(AirQuality, "air_quality").threshold
 fits = [fit_ensemble(settings, members, information, data, threshold) for information in informations]
-run = Run(
-    fits,
-    pd.DataFrame(
-        {"information": fit.model.information, "settings": "as in params", "seed": 0, "chosen": True} | fit.facts
-        for fit in fits
-    ),
-)
+run = Run(fits, pd.DataFrame(fit.row() for fit in fits))
 stage.store(run, {} if "weather" in informations else {"weather": "its members do not run with weather"})
 saved.save(stage.target("models/ensemble.npz"), [fit.model for fit in (*fits, *members)], data.network)
 show_fit(run, data, "ensemble")
@@ -76,6 +72,8 @@ for axis, fit in zip(axes, fits, strict=True):
     )
     axis.set(xlabel=LEAD, ylabel="Weight", title=fit.model.information)
 figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
+plt.show()
+
 # %% [markdown]
 # The hardest case of the validation period is its sharpest rise. Does the 90% interval at least allow for it?
 

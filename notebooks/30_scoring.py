@@ -32,6 +32,7 @@ from pm25.stage import Stage
 
 stage = Stage("scoring", experiment, output)
 names = [*pipeline().models, "ensemble"]
+
 # %% [markdown]
 # One pass over each table gives sums of errors by week. Every score and every interval is made from those sums, so
 # errors are always pooled before the root.
@@ -45,6 +46,7 @@ text.write_csv(all_scores, stage.target("scores.csv"))
 stage.save("sites", tables.with_skill(measured["sites"], "site"))
 stage.save("differences", tables.differences(measured["leads"]))
 all_scores.query("lead_hours == 'all'")
+
 # %% [markdown]
 # `dvc metrics show` and `dvc plots show` read the headline numbers from files of their own.
 
@@ -57,6 +59,7 @@ metrics = {
 stage.target("metrics.json").write_text(json.dumps(metrics, indent=1) + "\n")
 by_lead = past.query("lead_hours != 'all'").pivot(index="lead_hours", columns="model", values="rmse")
 text.write_csv(by_lead.reset_index(), stage.target("rmse_by_lead.csv"))
+
 # %% [markdown]
 # The forecaster's tables are means over seeds.
 
@@ -67,6 +70,7 @@ for name, by in {"summary": [], "tomorrow": ["observed", "forecast"]}.items():
     stage.save(name, measured[name].drop(columns="seed").groupby([*WHO, *by], sort=False).mean().reset_index())
 for name in ("conditional_quantiles", "coverage", "reliability"):
     stage.save(name, measured[name].drop(columns="seed"))
+
 # %% [markdown]
 # Last, what the model stages noted: every setting tried, with its best and last epoch, and what could not run.
 

@@ -52,6 +52,7 @@ for information, rows in results.by_information(table).items():
     page.table(rows.sort_values("rmse")[list(columns)].rename(columns=columns), f"**{results.SETTING[information]}**")
 if len(skipped := stage.load("scoring", "skipped")):
     page.table(skipped, "These could not run on this data:")
+
 # %% [markdown]
 # Errors grow quickly with the lead and then level off, as the present stops saying much.
 
@@ -62,6 +63,7 @@ for axis, (information, rows) in zip(axes, settings.items(), strict=True):
     results.error_by_lead(axis, rows, results.setting_title(information))
 figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
 page.figure("error_by_lead", figure, "RMSE by lead, for the papers' two models and the leading others.")
+
 # %% [markdown]
 # Neighbouring scores often differ by less than the luck of the weeks tested. A paired interval cancels what the weeks
 # have in common, so it can separate models whose own intervals overlap.
@@ -73,6 +75,7 @@ for axis, information in zip(axes, settings, strict=True):
     results.forest(axis, pick(rivals, information=information), "against", "The ensemble's RMSE is lower by (%)")
     axis.set(title=results.setting_title(information))
 page.figure("differences", figure, "The ensemble against each other model, with paired 95% intervals.")
+
 # %% [markdown]
 # A scorecard shows where a model gains or loses. Red is worse than persistence.
 

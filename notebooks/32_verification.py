@@ -33,6 +33,7 @@ stage = Stage("verification", experiment, output)
 page = Page(stage, "A forecaster's evaluation")
 air, summary = params.load(AirQuality, "air_quality"), stage.load("scoring", "summary")
 informations = list(summary["information"].unique())
+
 # %% [markdown]
 # A warning is a forecast above the threshold. POD is the share of exceedances that were warned of, FAR the share of
 # warnings that were false, and CSI is hits over hits, misses and false alarms together.
@@ -49,6 +50,7 @@ for information, rows in results.by_information(summary).items():
         warnings[["model", *names]].rename(columns=names),
         f"Warnings of a step above {air.threshold:g} µg/m³, over all leads. {results.SETTING[information]}.",
     )
+
 # %% [markdown]
 # The standards class a day's mean. So we take each day's last issue, average the leads that fall on the next day, and
 # compare its class with that of the day's measured mean.
@@ -87,6 +89,7 @@ if tomorrow["days"].sum():
     )
 else:
     page.say("The leads do not cover the next day, so tomorrow's class is not scored.")
+
 # %% [markdown]
 # When does it fail? An onset is a value above the threshold forecast from one below it, and a clearing is the reverse.
 
@@ -95,6 +98,7 @@ for name, by, caption in (("seasons", "season", "RMSE by season"), ("phases", "p
     table = stage.load("scoring", name)
     wide = table.pivot(index=["information", "model"], columns=by, values="rmse")[table[by].unique()]
     page.table(wide.reset_index(), f"{caption}, in µg/m³.", 1)
+
 # %% [markdown]
 # Conditional quantiles ask what was measured when a given value was forecast. A reliable forecast keeps the
 # observations around the diagonal, and a sharp one keeps the bands narrow.
@@ -121,6 +125,7 @@ page.figure(
     results.taylor_diagram(summary),
     "Taylor diagram. The nearer a model is to the star, the smaller its centred RMSE.",
 )
+
 # %% [markdown]
 # Only the ensemble gives calibrated probabilities. Its intervals should hold their shares at every lead, and of the
 # times it says 30%, about 30% should exceed.

@@ -27,6 +27,7 @@ from pm25.training.runs import run_variants
 
 stage = Stage("ts_lstm_sweeps", experiment, output, study="ts_lstm")
 settings, base, data = stage.settings(), model_settings("ts_lstm"), stage.data
+
 # %% [markdown]
 # First the windows, at the usual size.
 
@@ -34,6 +35,7 @@ settings, base, data = stage.settings(), model_settings("ts_lstm"), stage.data
 windows = [hours for hours in settings.windows_hours if hours >= data.network.step_hours]
 window_sums, window_fits = run_variants(data, grid(base, windows, [base.hidden]), stage.compute, "windows")
 scores(pick(window_sums, split="validation"), ["window_hours"])
+
 # %% [markdown]
 # Then the sizes: with the window that the paper uses for this region, and with the one that validation prefers.
 

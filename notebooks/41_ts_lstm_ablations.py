@@ -26,6 +26,7 @@ from pm25.training.runs import run_variants
 
 stage = Stage("ts_lstm_ablations", experiment, output, study="ts_lstm")
 settings, base, data = stage.settings(), model_settings("ts_lstm"), stage.data
+
 # %% [markdown]
 # Where the weather is daily, the `past` setting has only yesterday's mean wind, which may be too stale to help. There
 # the main variants are repeated with the wind of the forecast period.

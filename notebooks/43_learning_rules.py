@@ -38,6 +38,7 @@ sums, fits = run_variants(data, variants(settings, model_settings("ts_lstm"), da
 stage.cache("sums", sums)
 stage.save("fits", fits)
 scores(pick(sums, split="validation"), ["rule", "learning_rate"])
+
 # %% [markdown]
 # The two updates differ only by terms in the square of the rate, so their maximum is either of them plus a small,
 # always upward push on every weight. There is no reason for that push to lower the loss.

@@ -80,6 +80,7 @@ right.legend(title="Window", handlelength=4)
 page.figure(
     "sweeps", figure, "Tables 1 and 2. The bars are one standard deviation over seeds; note how narrow the axis is."
 )
+
 # %% [markdown]
 # Table 3 sets it against its seven baselines, each tuned and refitted in its own stage.
 
@@ -94,6 +95,7 @@ table_3 = pd.concat(
 publish(
     "table_3", table_3, ["leads", "model"], "**Table 3.** The eight methods and persistence, compared with `ts_lstm`."
 )
+
 # %% [markdown]
 # Figure 7 plots 1,400 forecasts against what was measured. The paper does not give their lead, and it matters.
 
@@ -115,6 +117,7 @@ page.figure(
     figure,
     "**Figure 7.** Forecast against observed for a random sample of test values, with the fitted line.",
 )
+
 # %% [markdown]
 # Does the geography do anything? Each variant is compared with the plain LSTM (K neither), and the true wind with the
 # shuffled one.

@@ -32,6 +32,7 @@ from pm25.training.parallel import run_jobs
 stage = Stage("small_samples", experiment, output, study="pme_gan")
 settings, data = stage.settings(), one_step(stage.data)
 sites, seeds = range(len(data.network.sites)), range(len(settings.ends_days_before_test))
+
 # %% [markdown]
 # A city's pretrained generator has seen the other cities up to the start of the test period, and nothing of its own.
 

@@ -43,6 +43,7 @@ stage.save("table_1", table)
 NAMES = {"rmse": "RMSE", "mae": "MAE", "rmse_seed_sd": "s.d. over seeds"}
 shown = table[["site", "model", *NAMES]].rename(columns=NAMES).assign(**{"RMSE below PME-GAN's": percent(table)})
 page.table(shown, "**Table 1.** One step ahead, one model for each site, stopped on validation. Errors are in µg/m³.")
+
 # %% [markdown]
 # The paper shows both losses swinging and then settling.
 
@@ -61,6 +62,7 @@ page.figure(
     f"**Figures 4 and 5.** {text.escape(site)} in colour, the other sites in grey. At the dashed line, 2 ln 2, the "
     "discriminator is guessing.",
 )
+
 # %% [markdown]
 # Over a whole year, any one-step forecast seems to lie on top of the truth. Only a zoom shows whether it leads or
 # trails.
@@ -84,6 +86,7 @@ page.figure(
     figure,
     f"**Figures 6 to 10.** {text.escape(site)}: observed in black, and its worst episode with persistence dotted.",
 )
+
 # %% [markdown]
 # Is it the adversary? A GAN might lose on RMSE and still be worth having for its peaks, or for a realistic spread.
 
@@ -116,6 +119,7 @@ shown = (
 page.table(
     shown, "**The adversarial weight.** Peaks are the highest 5% of observations. Spreads are over the observed one."
 )
+
 # %% [markdown]
 # Now the learning curves. The bands span the four seasons in which an allowance ends.
 
@@ -150,6 +154,7 @@ for axis, methods in zip(
 page.figure("learning_curves", figure, "**Learning curves**, with the range over the seasons in which the data ends.")
 means = scores(small, ["method", "days"]).pivot(index="method", columns="days", values="rmse")
 page.table(means.add_suffix(" days").reset_index(), "Mean RMSE over the seasons.", 1)
+
 # %% [markdown]
 # What do the remedies gain over the generator alone, and how much does the filter keep?
 
@@ -167,6 +172,7 @@ shown = shown[["PME-GAN", "augmented", "augmented, filtered", "pretrained, fine-
 page.table(
     shown.reset_index(), "**RMSE below the generator's.** The remedies train the generator without its adversary."
 )
+
 # %% [markdown]
 # The advice follows from the curves. It reads the test period, so it is a finding to carry elsewhere, not a tuned
 # score.

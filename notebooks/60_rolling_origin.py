@@ -26,6 +26,7 @@ from pm25.studies.rolling_origin import earlier, fit_all
 
 stage = Stage("rolling_origin", experiment, output, study="robustness")
 settings = stage.settings()
+
 # %% [markdown]
 # A year that overlaps the main validation period is marked, since the settings were chosen there.
 
@@ -38,12 +39,9 @@ for days in settings.days_back:
         "test": f"{times[data.test_start]:%Y-%m} to {times[-1]:%Y-%m}",
         "overlaps_validation": len(times) > stage.data.validation_start,
     }
-    fits = [
-        ({"model": fit.model.name, "information": fit.model.information, "seed": fit.model.seed}, fit)
-        for fit in fit_all(settings, data, stage.compute)
-    ]
-    facts += [labels | who | fit.facts for who, fit in fits]
-    sums = pd.concat(error_sums(fit.forecasts["test"]["pm25"], data, "test").assign(**who) for who, fit in fits)
+    fits = fit_all(settings, data, stage.compute)
+    facts += [labels | fit.who | fit.facts for fit in fits]
+    sums = pd.concat(error_sums(fit.forecasts["test"]["pm25"], data, "test").assign(**fit.who) for fit in fits)
     for information in sums["information"].unique():
         rows = sums[(sums["information"] == information) | (sums["model"] == "persistence")]
         tables.append(gains(rows, "model", "persistence").assign(information=information, **labels))

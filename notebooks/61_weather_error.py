@@ -31,6 +31,7 @@ settings = stage.settings()
 ensembles = {
     model.information: model for model in saved.load(stage.source("models/ensemble.npz"))[0] if model.name == "ensemble"
 }
+
 # %% [markdown]
 # One forecast's error must not end up in the history of the next, so each pass takes issue times some days apart. The
 # `past` ensemble is scored on the same rows.

@@ -49,6 +49,7 @@ page.say(
     "Earlier periods have less to train on. `lightgbm` and `mass_balance` were designed on held-out parts of the "
     "years before the main test period, so only that one is wholly unseen."
 )
+
 # %% [markdown]
 # The gain from knowing the weather is the gap between the `past` and the `weather` ensemble. What share of it is left?
 

@@ -45,18 +45,16 @@ jobs += [
     for name in ("mass_balance", "lightgbm")
     for information in informations
 ]
-fits = [
-    ({"model": fit.model.name, "information": fit.model.information, "seed": fit.model.seed}, fit)
-    for fit in run_jobs(finish, data, jobs, compute, "fits")
-]
-stage.save("curves", pd.concat(fit.history[["validation_rmse", "seconds"]].assign(**who) for who, fit in fits))
-facts = [who | fit.facts for who, fit in fits]
+fits = run_jobs(finish, data, jobs, compute, "fits")
+stage.save("curves", pd.concat(fit.history[["validation_rmse", "seconds"]].assign(**fit.who) for fit in fits))
+facts = [fit.who | fit.facts for fit in fits]
 sums = [
-    error_sums(fit.forecasts["test"]["pm25"][::stride], data, "test", every=stride).assign(every=stride, **who)
-    for who, fit in fits
+    error_sums(fit.forecasts["test"]["pm25"][::stride], data, "test", every=stride).assign(every=stride, **fit.who)
+    for fit in fits
     for stride in {1, every}
-    if who["model"] in settings.neuralforecast
+    if isinstance(fit.model, NeuralForecast)
 ]
+
 # %% [markdown]
 # Chronos-2 gives quantiles. Their median suits MAE and their mean suits RMSE, so both are scored.
 

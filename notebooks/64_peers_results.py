@@ -74,6 +74,7 @@ page.table(
     quantiles.reset_index(names="information"),
     "## Quantiles\n\nMean pinball loss over the five stored quantiles, on the same rows.",
 )
+
 # %% [markdown]
 # How soon does `mass_balance` get to where each trained peer ends? A peer's time is when it reached its best.
 

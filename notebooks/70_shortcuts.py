@@ -43,6 +43,7 @@ def regression(dataset):
 
 
 honest = regression(data)
+
 # %% [markdown]
 # **Wavelets over the whole series.** A regression reads the last values of five wavelet bands. Honestly, they come from
 # the window that ends at the issue time. The shortcut decomposes once, before splitting, so each value has seen ahead.
@@ -65,6 +66,7 @@ causal, leaky = (
     from_bands(lambda issues: whole[issues]),
 )
 found.append(("Wavelets over the whole series", "all rows", rmse(causal, observed), rmse(leaky, observed)))
+
 # %% [markdown]
 # **Gaps interpolated from the future.** A straight line across a gap tells the forecast where the series comes out. Few
 # rows are touched, so we also score those alone.
@@ -75,6 +77,7 @@ leaky = regression(interpolated)
 in_gap = np.where(np.isnan(network.pm25[test, None]), observed, np.nan)
 for rows, truth in (("all rows", observed), ("issued inside a gap", in_gap)):
     found.append(("Gaps interpolated from the future", rows, rmse(honest, truth), rmse(leaky, truth)))
+
 # %% [markdown]
 # **Scoring filled values.** Having filled the gaps, it is easy to score them too, as if someone had measured them.
 
@@ -83,6 +86,7 @@ invented = interpolated.observed(test)
 found.append(
     ("Interpolating, and scoring the filled values too", "all rows", rmse(honest, observed), rmse(leaky, invented))
 )
+
 # %% [markdown]
 # **A random split.** If issue times are dealt at random, each test window has near twins in training. The same trees
 # are scored on the same fifth of the test period's issue times: once trained before that period, once on all other
@@ -103,6 +107,7 @@ found.append(
         *(rmse(model.predict(network, held_out), data.observed(held_out)) for model in (by_time, at_random)),
     )
 )
+
 # %% [markdown]
 # **Averaging the RMSEs of windows.** The mean of roots is below the root of the mean, and more so the more the errors
 # come in bursts. The forecasts are the same.

@@ -27,6 +27,7 @@ page = Page(stage, "How studies of this kind fool themselves")
 page.table(
     stage.load("shortcuts", "shortcuts"), "Each shortcut taken on purpose, over all leads. Errors are in µg/m³.", 1
 )
+
 # %% [markdown]
 # In a one-step overlay the curves lie on top of each other, and R² is impressive. So they do, and so it is, for a model
 # that only repeats the last value.

@@ -24,6 +24,7 @@ from pm25.stage import Stage
 from pm25.studies import claims
 
 stage = Stage("claims", None, output)
+
 # %% [markdown]
 # A claim about an experiment or a study that this pipeline does not run is left out.
 

@@ -17,11 +17,14 @@ experiment = None  # a name from params/experiments.yaml; None takes the pipelin
 output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
 
 # %%
+import matplotlib.pyplot as plt
+
 from pm25.forecasting import forecast
 from pm25.plots.fan import SITES_A_PAGE, fan_chart
 from pm25.stage import Stage
 
 stage = Stage("forecast", experiment, output)
+
 # %% [markdown]
 # To use newer observations, list their files. To use a weather forecast, pass its file as `weather`; to go back in
 # time, pass `at`.
@@ -33,6 +36,8 @@ issued.notes
 
 # %%
 fan_chart(issued, list(issued.recent.columns[:SITES_A_PAGE]))
+plt.show()
+
 # %% [markdown]
 # The class of a single step is only indicative, because the standards are for daily means.
 

@@ -68,7 +68,16 @@ def test_hand_written_backward_equals_finite_differences(gated):
 def test_a_replica_trained_in_a_batch_equals_itself_trained_alone(name):
     data, settings = (
         dataset(leads=1),
-        {"layers": 2, "dropout": 0.2, "max_epochs": 14, "patience": 1, "learning_rate": 0.05, "window_hours": 4},
+        {
+            "layers": 2,
+            "dropout": 0.2,
+            "max_epochs": 30,
+            "patience": 1,
+            "learning_rate": 0.01,
+            "averaging": 0,
+            "batch_size": 4,
+            "window_hours": 4,
+        },
     )
     together, issues = small(name, per_site=True, **settings).fit(data), data.issues("test")
     assert together.history.groupby("copy").size().nunique() > 1, "the replicas should stop at different epochs"
@@ -76,7 +85,7 @@ def test_a_replica_trained_in_a_batch_equals_itself_trained_alone(name):
         own = replace(data, network=data.network.only([site]))
         alone = small(name, per_site=True, **settings).fit(own)
         np.testing.assert_allclose(
-            alone.predict(own.network, issues)[..., 0], together.predict(data.network, issues)[..., site], rtol=2e-3
+            alone.predict(own.network, issues)[..., 0], together.predict(data.network, issues)[..., site], rtol=1e-4
         )
 
 

@@ -1,5 +1,5 @@
 hidden: 4
 window_hours: 12
-learning_rates: [0.03, 0.15]
-max_epochs: 80
+learning_rates: [0.1, 0.25]
+max_epochs: 200
 patience: 6

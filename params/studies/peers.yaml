@@ -8,4 +8,4 @@ neuralforecast:
   TSMixerx: {input_size: 24, windows_batch_size: 32, inference_windows_batch_size: 128, dropout: 0.1, revin: false}
 chronos: amazon/chronos-2
 chronos_context: 336
-chronos_every: 3
+chronos_every: 9

@@ -1,3 +1,3 @@
 days_back: [366, 731]
 models: [lstm, ts_lstm]
-informations: [past, weather]
+informations: [past]  # add `weather` for twice the time

@@ -33,14 +33,12 @@ class Discriminator(nn.Module):
 
     def __init__(self, streams: Streams, inputs: int) -> None:
         super().__init__()
-        sizes = (inputs, *DISCRIMINATOR_SIZES, 1)
-        self.layers = nn.ModuleList(Dense(streams, *pair) for pair in zip(sizes, sizes[1:], strict=False))
+        sizes = (inputs, *DISCRIMINATOR_SIZES)
+        hidden = [Dense(streams, *pair, leak=0.2) for pair in zip(sizes, sizes[1:], strict=False)]
+        self.layers = nn.Sequential(*hidden, Dense(streams, sizes[-1], 1))
 
     def forward(self, history: Tensor, continuation: Tensor) -> Tensor:
-        x = self.layers[0](torch.cat([history, continuation], 1).mT)
-        for layer in self.layers[1:]:
-            x = layer(nn.functional.leaky_relu(x, 0.2))
-        return x.mT
+        return self.layers(torch.cat([history, continuation], 1).mT).mT
 
 
 class PMEGAN(NeuralModel):

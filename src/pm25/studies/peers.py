@@ -2,6 +2,7 @@
 
 import logging
 import time
+import warnings
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,10 @@ class NeuralForecast(Model):
     def name(self) -> str:
         return self.architecture
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The network holds Lightning's trainer, and stays in the worker."""
+        return {name: value for name, value in vars(self).items() if name != "net"}
+
     def _series(self, windows: Windows, start: int, stop: int) -> Any:
         from neuralforecast.tsdataset import TimeSeriesDataset
 
@@ -50,6 +55,7 @@ class NeuralForecast(Model):
     def _net(self, windows: Windows, steps: int, callbacks: list[Any]) -> Any:
         from neuralforecast import losses, models
 
+        warnings.filterwarnings("ignore", module="pytorch_lightning|neuralforecast")
         for chatty in ("pytorch_lightning", "lightning_fabric"):
             logging.getLogger(chatty).setLevel(logging.ERROR)
         kind, past = (

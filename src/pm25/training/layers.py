@@ -18,17 +18,22 @@ def uniform(streams: Streams, fan_in: int, *shape: int) -> nn.Parameter:
 
 
 class Dense(nn.Module):
-    def __init__(self, streams: Streams, inputs: int, outputs: int) -> None:
+    """With `leak`, a leaky ReLU follows, in place: for many copies, fresh memory costs more than the arithmetic."""
+
+    def __init__(self, streams: Streams, inputs: int, outputs: int, leak: float | None = None) -> None:
         super().__init__()
+        self.activation = nn.Identity() if leak is None else nn.LeakyReLU(leak, inplace=True)
         self.weight, self.bias = uniform(streams, inputs, inputs, outputs), uniform(streams, inputs, 1, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
         copies, inputs, outputs = self.weight.shape
         if copies == 1:
-            return torch.addmm(self.bias[0], x.reshape(-1, inputs), self.weight[0]).view(*x.shape[:-1], outputs)
+            result = torch.addmm(self.bias[0], x.reshape(-1, inputs), self.weight[0])
+            return self.activation(result).view(*x.shape[:-1], outputs)
         by_copy = x.movedim(-2, 0)
-        result = torch.baddbmm(self.bias, by_copy.reshape(copies, -1, inputs), self.weight)
-        return result.view(*by_copy.shape[:-1], outputs).movedim(0, -2)
+        # Transposed, with the samples last: narrow layers then still fill the processor's vector registers.
+        result = torch.baddbmm(self.bias.mT, self.weight.mT, by_copy.reshape(copies, -1, inputs).mT)
+        return self.activation(result).mT.view(*by_copy.shape[:-1], outputs).movedim(0, -2)
 
 
 class Dropout(nn.Module):

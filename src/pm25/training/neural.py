@@ -106,8 +106,9 @@ class NeuralModel(Model):
 
     def train(self, windows: Windows, training: np.ndarray, validation: np.ndarray | None, epochs: int | None) -> None:
         tensors, copies = self._tensors(windows, device()), len(self.seeds)
-        measured = np.isfinite(windows.ahead(training, self.leads)).any(2).reshape(len(training), copies, -1).any(2)
-        samples = [training[usable] if usable.any() else training for usable in measured.T]
+        measured = np.isfinite(windows.target).reshape(len(windows.target), copies, -1).any(2).cumsum(0)
+        has_target = measured[training + self.leads] > measured[training]
+        samples = [training[usable] if usable.any() else training for usable in has_target.T]
         window = windows.network.steps(self.settings.window_hours)
 
         def validate() -> np.ndarray:

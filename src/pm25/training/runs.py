@@ -3,6 +3,7 @@
 import copy
 import time
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from pm25.forecast_table import Blocks
 from pm25.models.base import Model, Settings
 from pm25.training.parallel import Compute, run_jobs
 
+AS_IN_PARAMS = "as in params"
+
 
 @dataclass
 class Fit:
@@ -23,6 +26,19 @@ class Fit:
     forecasts: dict[str, Columns] = field(default_factory=dict)
     history: pd.DataFrame = field(default_factory=pd.DataFrame)
     facts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def who(self) -> dict[str, Any]:
+        return {"model": self.model.name, "information": self.model.information, "seed": self.model.seed}
+
+    def row(self, settings: str = AS_IN_PARAMS, chosen: bool = True) -> dict[str, Any]:
+        """This fit's row in the table of trials."""
+        return {
+            "information": self.model.information,
+            "settings": settings,
+            "seed": self.model.seed,
+            "chosen": chosen,
+        } | self.facts
 
 
 def validate(data: Dataset, model: Model) -> Fit:
@@ -76,48 +92,37 @@ class Run:
         )
 
 
+def tune(
+    kind: type[Model], settings: Settings, informations: list[Information], data: Dataset, compute: Compute
+) -> list[Fit]:
+    """The block and each of its candidates, fitted with the first seed."""
+    models = [kind(trial, information) for information in informations for trial in settings.trials(information)]
+    changes = [", ".join(f"{key}={value}" for key, value in one.items()) for one in settings.candidates]
+    fits = run_jobs(validate, data, models, compute, "candidates")
+    for fit, label in zip(fits, cycle([AS_IN_PARAMS, *changes])):
+        fit.facts["settings"] = label
+    return fits
+
+
 def run_model(
     kind: type[Model], settings: Settings, informations: list[Information], data: Dataset, compute: Compute
 ) -> Run:
-    labels = [
-        "as in params",
-        *(", ".join(f"{key}={value}" for key, value in changes.items()) for changes in settings.candidates),
-    ]
-    trials = {
-        information: [kind(trial, information) for trial in settings.trials(information)]
-        for information in reversed(informations)
-    }
-    rows, jobs = [], list[tuple[str, Model | Fit]]()
-    tried = iter(
-        run_jobs(validate, data, sum(trials.values(), []), compute, "candidates") if settings.candidates else []
-    )
-    for information, models in trials.items():
-        label, first = labels[0], models[0]
-        if settings.candidates:
-            fits = [(name, next(tried)) for name in labels]
-            label, best = min(fits, key=lambda pair: pair[1].facts["validation_rmse"])
-            rows += [(information, name, 0, False, fit.facts) for name, fit in fits if fit is not best]
-            first = best.model
-        jobs += [
-            (label, kind(first.settings, information, seed)) for seed in range(1, settings.seeds if kind.random else 1)
-        ]
-        jobs.append((label, best if settings.candidates else first))
-    fits = list(
-        zip(
-            (label for label, _ in jobs),
-            run_jobs(finish, data, [job for _, job in jobs], compute, "seeds"),
-            strict=True,
-        )
-    )
-    fits.sort(key=lambda pair: (pair[1].model.information, pair[1].model.seed))
-    rows += [(fit.model.information, label, fit.model.seed, True, fit.facts) for label, fit in fits]
-    table = pd.DataFrame(
-        [dict(zip(("information", "settings", "seed", "chosen"), row, strict=False)) | row[-1] for row in rows]
-    )
-    return Run(
-        [fit for _, fit in fits],
-        table.sort_values(["information", "chosen"], ascending=[True, False], ignore_index=True),
-    )
+    informations = informations[::-1]  # `weather` is the slower, and long jobs should start first
+    tried = tune(kind, settings, informations, data, compute) if settings.candidates else []
+    jobs, labels = list[Model | Fit](), {}
+    for information in informations:
+        rivals = [fit for fit in tried if fit.model.information == information]
+        best = min(rivals, key=lambda fit: fit.facts["validation_rmse"], default=None)
+        chosen = best.model.settings if best else settings.trials(information)[0]
+        labels[information] = best.facts["settings"] if best else AS_IN_PARAMS
+        jobs += [kind(chosen, information, seed) for seed in range(1, settings.seeds if kind.random else 1)]
+        jobs.append(best or kind(chosen, information))
+        tried = [fit for fit in tried if fit is not best]
+    fits = run_jobs(finish, data, jobs, compute, "seeds")
+    fits.sort(key=lambda fit: (fit.model.information, fit.model.seed))
+    rows = [fit.row(labels[fit.model.information], chosen=True) for fit in fits]
+    rows += [fit.row(fit.facts["settings"], chosen=False) for fit in tried]
+    return Run(fits, pd.DataFrame(rows))
 
 
 Variant = tuple[dict[str, Any], Model]  # its labels in the tables, and the unfitted model

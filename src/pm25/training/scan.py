@@ -9,7 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-aten = torch.ops.aten
+# The incoming gradient times the function's slope, from its output, in one kernel.
+sigmoid_slope, tanh_slope = torch.ops.aten.sigmoid_backward.grad_input, torch.ops.aten.tanh_backward.grad_input
 
 
 def tanh(x: Tensor) -> Tensor:
@@ -29,58 +30,46 @@ class Scan(torch.autograd.Function):
         size = weight.shape[1] // 4
         joined = inputs.new_empty(steps + 1, copies, weight.shape[2], samples)
         joined[0, :, :size], joined[:steps, :, size:-1], joined[:, :, -1] = 0, inputs, 1
-        gates = inputs.new_empty(steps, copies, 4, size, samples)
-        cells = inputs.new_empty(steps + 1, copies, size, samples)
-        cells[0] = 0
-        squashed, states = torch.empty_like(cells[1:]), joined[1:, :, :size]
-        doubled = weight.clone()
-        doubled[:, 2 * size : 3 * size] *= 2
-        minus_one = inputs.new_tensor(-1.0)
-        scales = [None] * steps if factors is None else factors
-        rows = zip(
-            joined, gates.flatten(2, 3), *gates.unbind(2), cells, cells[1:], squashed, states, scales, strict=False
-        )
-        for given, gate, admit, keep, candidate, show, before, cell, squash, state, scale in rows:
-            torch.bmm(doubled, given, out=gate).sigmoid_()
+        states, doubled, minus_one = joined[1:, :, :size], weight.clone(), inputs.new_tensor(-1.0)
+        doubled[:, 2 * size : 3 * size] *= 2  # tanh(x) = 2 sigmoid(2x) - 1, so one sigmoid serves all four gates
+        cell, ctx.steps = torch.zeros_like(states[0]), []
+        for given, state, scale in zip(joined, states, [None] * steps if factors is None else factors, strict=False):
+            gates = torch.bmm(doubled, given).sigmoid_().view(copies, 4, size, samples)
+            pair, candidate, show = gates[:, :2], gates[:, 2], gates[:, 3]
             torch.add(minus_one, candidate, alpha=2, out=candidate)
-            if scale is not None:
-                admit, keep = admit * scale[:, 0], keep * scale[:, 1]
-            torch.mul(keep, before, out=cell).addcmul_(admit, candidate)
-            torch.add(cell, cell, out=squash).sigmoid_()
-            torch.add(minus_one, squash, alpha=2, out=squash)
-            torch.mul(show, squash, out=state)
-        ctx.save_for_backward(weight, factors, joined, gates, cells, squashed)
-        return states
+            admit, keep = (pair if scale is None else pair * scale).unbind(1)
+            before, cell = cell, (keep * cell).addcmul_(admit, candidate)
+            squashed = (cell + cell).sigmoid_()
+            torch.mul(show, torch.add(minus_one, squashed, alpha=2, out=squashed), out=state)
+            ctx.steps.append((given, scale, pair, admit, keep, candidate, show, before, squashed))
+        ctx.save_for_backward(weight)
+        return states.clone()
 
     @staticmethod
     def backward(ctx: Any, from_states: Tensor) -> tuple[Tensor | None, Tensor, Tensor | None]:
-        weight, factors, joined, gates, cells, squashed = ctx.saved_tensors
-        steps, copies, _, size, samples = gates.shape
-        to_inputs = gates.new_empty(steps, copies, weight.shape[2] - size - 1, samples)
+        (weight,), (_, copies, size, samples) = ctx.saved_tensors, from_states.shape
         back = weight[:, :, : -1 if ctx.needs_input_grad[0] else size].mT.contiguous()
-        to_weight = torch.zeros_like(weight, memory_format=torch.contiguous_format)
-        to_factors = None if factors is None else torch.empty_like(factors)
-        to_gates, to_cell = torch.empty_like(gates[0]), torch.zeros_like(cells[0])
+        to_weight, to_gates = weight.new_zeros(weight.mT.shape), weight.new_empty(copies, 4, size, samples)
         to_admit, to_keep, to_candidate, to_show = to_gates.unbind(1)
-        to_pair, to_all, to_state = to_gates[:, :2], to_gates.flatten(1, 2), torch.zeros_like(to_cell)
-        rows = zip(
-            range(steps), from_states, joined.mT, gates[:, :, :2], *gates.unbind(2), cells, squashed, strict=False
-        )
-        for step, from_state, given, pair, admit, keep, candidate, show, before, squash in reversed(list(rows)):
+        to_pair, to_all, to_all_t = to_gates[:, :2], to_gates.flatten(1, 2), to_gates.flatten(1, 2).mT
+        to_state, to_cell, to_inputs, to_factors = torch.zeros_like(to_show), torch.zeros_like(to_show), [], []
+        for from_state, step in zip(reversed(from_states.unbind()), reversed(ctx.steps), strict=True):
+            given, scale, pair, admit, keep, candidate, show, before, squashed = step
             to_state += from_state
-            aten.sigmoid_backward.grad_input(to_state * squash, show, grad_input=to_show)
-            to_cell += aten.tanh_backward(to_state * show, squash)
+            sigmoid_slope(to_state * squashed, show, grad_input=to_show)
+            to_cell += tanh_slope(to_state.mul_(show), squashed, grad_input=to_state)
             torch.mul(to_cell, candidate, out=to_admit)
             torch.mul(to_cell, before, out=to_keep)
-            if to_factors is not None:
-                torch.sum(to_pair * pair, 2, keepdim=True, out=to_factors[step])
-                to_pair *= factors[step]
-                admit, keep = (pair * factors[step]).unbind(1)
-            aten.sigmoid_backward.grad_input(to_pair, pair, grad_input=to_pair)
-            aten.tanh_backward.grad_input(to_cell * admit, candidate, grad_input=to_candidate)
+            if scale is not None:
+                to_factors.append((to_pair * pair).sum(2, keepdim=True))
+                to_pair *= scale
+            sigmoid_slope(to_pair, pair, grad_input=to_pair)
+            tanh_slope(to_cell * admit, candidate, grad_input=to_candidate)
             to_cell *= keep
-            to_weight.baddbmm_(to_all, given)
+            to_weight.baddbmm_(given, to_all_t)
             to_state = torch.bmm(back, to_all)
             if ctx.needs_input_grad[0]:
-                to_state, to_inputs[step] = to_state[:, :size], to_state[:, size:]
-        return to_inputs if ctx.needs_input_grad[0] else None, to_weight, to_factors
+                to_inputs.append(to_state[:, size:])
+                to_state = to_state[:, :size]
+        inputs, factors = (torch.stack(parts[::-1]) if parts else None for parts in (to_inputs, to_factors))
+        return inputs, to_weight.mT, factors
