@@ -148,8 +148,9 @@ stages:
       deps: [notebooks/31_comparison.py, &score_table "results/${item}/scores.csv", &scoring "results/${item}/scoring", *page, *plots]
       outs:
         - results/${item}/notebooks/comparison.ipynb
-        - results/${item}/comparison: *git
         - results/pages/${item}-comparison.md: *git
+      plots:
+        - results/${item}/comparison: *git
 
   verification:
     foreach: ${run}

@@ -78,7 +78,7 @@ if len(network.sites) < 2:
 if network.paths:
     wind = np.full((len(network.sites), 2), 3 / np.sqrt(2))
     forms = {"local": "Local, eq. 2", "printed": "Global, eq. 1 as printed", "attenuated": "Global, attenuated"}
-    figure, axes = panels(3, height=3)
+    figure, axes = panels(3, height=3.3)
     for axis, (form, title) in zip(axes, forms.items(), strict=True):
         links = tau(wind, coupling(network.paths, form))
         site_matrix(
@@ -103,7 +103,7 @@ short, long = (max(1, round(hours / step_hours)) for hours in (1, 36))
 cases = {f"shifted by {short * step_hours} h": readings(finest, short)["shifted by"]}
 cases |= {f"{name} {long * step_hours} h": pair for name, pair in readings(finest, long).items()}
 matrices = {name: pearson(moments(x.to_numpy(), y.to_numpy(), pairs=True)) for name, (x, y) in cases.items()}
-figure, axes = panels(len(matrices), height=3)
+figure, axes = panels(len(matrices), height=3.3)
 for axis, (name, matrix) in zip(axes, matrices.items(), strict=True):
     site_matrix(axis, matrix, name.capitalize(), "Pearson r", cmap="cividis", vmin=0, vmax=1)
 page.figure("correlation", figure, "Correlation of PM2.5 between sites.")

@@ -81,6 +81,7 @@ if tomorrow["days"].sum():
             counts.loc[list(air.classes), list(air.classes)], annot=True, fmt=".0f", cmap="Blues", cbar=False, ax=axis
         )
         axis.set(title=results.setting_title(information), xlabel="Forecast class", ylabel="Observed class")
+        axis.set_xticklabels(air.classes, rotation=25, ha="right")
     page.figure(
         "tomorrow",
         figure,

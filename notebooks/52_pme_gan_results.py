@@ -139,7 +139,7 @@ REMEDIES = {
     "pretrained": "#882255",
     "pretrained, fine-tuned": "#DDCC77",
 }
-figure, axes = panels(2, height=4, sharey=True)
+figure, axes = panels(2, height=4.6, sharey=True)
 for axis, methods in zip(
     axes, (COLOURS, {name: COLOURS[name] for name in ("persistence", "generator alone")} | REMEDIES), strict=True
 ):
@@ -150,7 +150,7 @@ for axis, methods in zip(
     axis.set(xscale="log", xlabel="Days of the site's own data", ylabel=RMSE)
     axis.set_xticks(curve.mean().index, curve.mean().index)
     axis.minorticks_off()
-    axis.legend()
+    axis.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
 page.figure("learning_curves", figure, "**Learning curves**, with the range over the seasons in which the data ends.")
 means = scores(small, ["method", "days"]).pivot(index="method", columns="days", values="rmse")
 page.table(means.add_suffix(" days").reset_index(), "Mean RMSE over the seasons.", 1)

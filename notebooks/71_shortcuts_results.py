@@ -38,13 +38,13 @@ errors = {model: np.mean((one_step[model] - one_step["observed"]) ** 2) for mode
 shown = one_step[one_step["site"] == one_step["site"].mode()[0]].tail(240)
 figure, axes = panels(2, columns=1, height=2.2, sharex=True, sharey=True)
 for axis, (model, error) in zip(axes, errors.items(), strict=True):
-    axis.plot(shown["time"], shown["observed"], color="black")
+    axis.plot(shown["time"], shown["observed"], "k.", markersize=3)
     axis.plot(shown["time"], shown[model], color=colour(model))
     axis.set(ylabel=PM25, title=f"{model}: R² = {1 - error / one_step['observed'].var():.3f}")
 skill = 1 - np.sqrt(errors["mlr"] / errors["persistence"])
 page.figure(
     "overlay",
     figure,
-    "One step ahead at one site, observed in black; R² is over all sites. The regression's skill against persistence "
+    "One step ahead at one site, observed as dots; R² is over all sites. The regression's skill against persistence "
     f"is {skill:.0%}.",
 )

@@ -105,3 +105,11 @@ def test_loading_runs_no_code_and_checks_the_format(tmp_path):
     np.savez(tmp_path / "new.npz", header=np.array(json.dumps({"format": 2})))
     with pytest.raises(InputError, match="has format 2"):
         saved.load(tmp_path / "new.npz")
+
+
+def test_a_model_saved_in_format_1_still_gives_its_forecast():
+    """The files are a tiny ensemble on simulated data and what it forecast. They are never made again."""
+    folder = Path(__file__).parent / "format_1"
+    table = forecast([folder / "simulated.csv"], model=folder / "ensemble.npz").table
+    expected = pd.read_csv(folder / "forecast.csv")
+    np.testing.assert_allclose(table[expected.columns], expected, atol=0.01)

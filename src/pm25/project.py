@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
 
 from pm25 import params
 from pm25.data import own
@@ -21,42 +21,60 @@ OWN = "own"
 
 
 def change_params(folder: Path, changes: dict[str, dict[str, Any]]) -> None:
-    """Set keys in params files, named without `.yaml`; `*` matches several. Blocks are merged one level deep."""
+    """Set keys in params files, named without `.yaml`, and keep their comments. Blocks are merged one level deep.
+
+    A name with `*` matches several files, and sets only the keys that each already has.
+    """
     for pattern, values in changes.items():
         for path in (folder / "params").glob(f"{pattern}.yaml"):
-            block = yaml.safe_load(path.read_bytes())
+            block = YAML().load(path)
             for key, value in values.items():
-                if "*" not in pattern or key in block:
-                    block[key] = block[key] | value if isinstance(value, dict) and key in block else value
-            path.write_text(
-                yaml.safe_dump(block, sort_keys=False, allow_unicode=True, default_flow_style=None), encoding="utf-8"
-            )
+                if isinstance(value, dict) and key in block:
+                    block[key].update(value)
+                elif "*" not in pattern or key in block:
+                    block[key] = value
+            YAML().dump(block, path)
 
 
 def preset(name: str) -> dict[str, dict[str, Any]]:
-    return yaml.safe_load((TEMPLATE / "params" / "presets" / f"{name}.yaml").read_bytes())
+    return YAML().load(TEMPLATE / "params" / "presets" / f"{name}.yaml")
+
+
+def _own_entry(files: list[Path], timezone: str | None, coordinates: Path | None) -> dict[str, Any]:
+    reading = {"files": [path.resolve().name for path in files], "timezone": timezone}
+    reading["coordinates"] = coordinates.resolve().name if coordinates else None
+    params.validate(own.Reading, reading, "pm25 init")
+    return {
+        "source": "files",
+        "data": reading,
+        "step_hours": None,
+        "leads": None,
+        "validation_from": 0.65,
+        "test_from": 0.8,
+    }
+
+
+def _refuse_clashes(folder: Path, given: list[Path]) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder, and nothing in it will be overwritten. Choose another.")
+    for path in given:
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+        if folder.resolve().is_relative_to(path):
+            raise InputError(f"{folder} must not be inside {path}, which is copied into it.")
+    if len({path.name for path in given} | {"README.md"}) <= len(given):
+        raise InputError("Two of the files have the same name. Rename one, or give their folders.")
 
 
 def init(folder: Path, files: list[Path], timezone: str | None, coordinates: Path | None) -> None:
     """A study of the given files, which are copied in; or without any, the demo on simulated data."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(
-            f"{folder} is not an empty folder, and nothing in it will be overwritten. Choose another name."
-        )
-    given = [path.resolve() for path in (*files, *filter(None, [coordinates]))]
-    for path in given:
-        if not path.exists() or folder.resolve().is_relative_to(path):
-            raise InputError(f"{path} does not exist." if not path.exists() else f"{folder} must not be inside {path}.")
-    if len({path.name for path in given} | {"README.md"}) <= len(given):
-        raise InputError("Two of the files have the same name. Rename one, or give their folders.")
     if bool(files) != bool(timezone) or (coordinates and not files):
         raise InputError(
             "Give your files together with their --timezone, such as Asia/Shanghai; or neither, for the demo."
         )
-    if files:
-        reading = {"files": [path.name for path in given[: len(files)]], "timezone": timezone}
-        reading["coordinates"] = coordinates.name if coordinates else None
-        params.validate(own.Reading, reading, "pm25 init")
+    given = [path.resolve() for path in (*files, *filter(None, [coordinates]))]
+    _refuse_clashes(folder, given)
+    entry = _own_entry(files, timezone, coordinates) if files else None
 
     (folder / "data").mkdir(parents=True, exist_ok=True)
     copies = {TEMPLATE / part: folder / part for part in PARTS} | {path: folder / "data" / path.name for path in given}
@@ -67,18 +85,8 @@ def init(folder: Path, files: list[Path], timezone: str | None, coordinates: Pat
             target.chmod(0o755)
         else:
             shutil.copyfile(source, target)
-    if files:
-        entry = {
-            "source": "files",
-            "data": reading,
-            "step_hours": None,
-            "leads": None,
-            "validation_from": 0.65,
-            "test_from": 0.8,
-        }
-        (folder / "params" / "experiments.yaml").write_text(
-            yaml.safe_dump({OWN: entry}, sort_keys=False, allow_unicode=True), encoding="utf-8"
-        )
+    if entry:
+        YAML().dump({OWN: entry}, folder / "params" / "experiments.yaml")
     for name in ("own",) if files else ("quick", "demo"):
         change_params(folder, preset(name))
     change_params(folder, {"pipeline": {"package": PACKAGE.as_posix()}})

@@ -33,6 +33,7 @@ def land_map(
     for number, (y, x) in enumerate(network.coordinates if named else [], 1):
         axis.text(x, y, str(number), ha="center", va="center_baseline", size=7)
     axis.set(xlabel="Longitude (°E)", ylabel="Latitude (°N)", aspect=1 / np.cos(np.radians(latitude.mean())))
+    axis.set_anchor("C")
 
 
 def rose(axis: Any, network: Network, values: np.ndarray, label: str, colours: str) -> None:
@@ -54,9 +55,11 @@ def rose(axis: Any, network: Network, values: np.ndarray, label: str, colours: s
     for index, (part, name) in enumerate(zip(share, names, strict=True)):
         look = {"bottom": share[:index].sum(0), "color": plt.get_cmap(colours)(0.25 + index / 4), "label": name}
         axis.bar(np.arange(SECTORS) * 2 * np.pi / SECTORS, part, 0.36, **look)
-    axis.set(theta_zero_location="N", theta_direction=-1, rlabel_position=280)
+    axis.set(theta_zero_location="N", theta_direction=-1, axisbelow=False)
+    axis.set_rlabel_position(share.sum(0).argmin() * 360 / SECTORS)
+    axis.grid(alpha=0.5)
     axis.set_xticks(np.arange(4) * np.pi / 2, list("NESW"))
-    axis.yaxis.set(major_locator=plt.MaxNLocator(4), major_formatter="{x:g}%")
+    axis.yaxis.set(major_locator=plt.MaxNLocator(3), major_formatter="{x:g}%")
     axis.legend(title=label, loc="center left", bbox_to_anchor=(1.08, 0.5))
 
 

@@ -114,7 +114,7 @@ def taylor_diagram(summary: pd.DataFrame) -> plt.Figure:
             )
         axis.set(thetamin=0, thetamax=90, ylim=(0, 1.2), title=setting_title(information))  # type: ignore[call-arg]
         axis.set_xticks(np.arccos(marks), [f"{mark:g}" for mark in marks])
-        axis.set_xlabel("Forecast spread over observed spread", labelpad=16)
+        axis.set_xlabel("Forecast spread over observed spread", labelpad=20)
         axis.text(np.pi / 4, 1.39, "Correlation", rotation=-45, ha="center", va="center")
     figure.legend(handles.values(), handles.keys(), loc="outside right center")
     return figure

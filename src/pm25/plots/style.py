@@ -63,4 +63,4 @@ def save(figure: plt.Figure, path: Path, label: str = "") -> None:
     figure.savefig(path, dpi=110, pil_kwargs={"compress_level": 0})
     plt.close(figure)
     pixels = np.asarray(Image.open(path).convert("RGB"))
-    Image.fromarray(pixels).quantize(256, Image.Quantize.MAXCOVERAGE).save(path)
+    Image.fromarray(pixels).quantize(256, Image.Quantize.MEDIANCUT).save(path)
