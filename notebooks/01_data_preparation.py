@@ -54,6 +54,7 @@ page.say(
 # %%
 measured = observations.table["pm25"].dropna()
 counts = {"valid PM2.5 values read": len(measured), "steps x sites with no PM2.5": int(np.isnan(network.pm25).sum())}
+counts["impossible values, in all"] = sum(count for cause, count in observations.quality.items() if "outside" in cause)
 quality = pd.DataFrame((counts | observations.quality).items(), columns=["cause", "count"])
 stage.save("quality", quality)
 page.table(quality, f"Data quality. The valid values have a mean of {measured.mean():.2f} µg/m³.")
@@ -89,7 +90,8 @@ for (name, (start, stop)), shade in zip(bounds.items(), ("C0", "C4", "C2"), stri
     series.axvspan(frame.index[start], frame.index[stop - 1], color=shade, alpha=0.15, label=name)
 series.set(ylabel=f"Daily network mean {PM25}")
 series.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
-mesh = coverage.pcolormesh(daily.index, np.arange(daily.shape[1]) + 1, 100 * daily.T, cmap="cividis", vmin=0, vmax=100)
+edges = daily.index.append(daily.index[-1:] + pd.Timedelta(days=1)), np.arange(daily.shape[1] + 1) + 0.5
+mesh = coverage.pcolormesh(*edges, 100 * daily.T, cmap="cividis", vmin=0, vmax=100)
 coverage.set(ylabel="Site")
 coverage.yaxis.set_major_locator(plt.MaxNLocator(integer=True, min_n_ticks=1))
 plt.colorbar(mesh, label="Steps measured (%)")

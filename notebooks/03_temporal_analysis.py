@@ -63,7 +63,8 @@ cycles = {
     "Day of the week (1 is Monday)": series.index.day_of_week + 1,
     "Month": series.index.month,
 }
-figure, axes = panels(3, sharey=True)
+cycles = {name: key for name, key in cycles.items() if key.nunique() > 1}
+figure, axes = panels(len(cycles), sharey=True)
 for axis, (name, key) in zip(axes, cycles.items(), strict=True):
     grouped = series.groupby(key)
     axis.fill_between(grouped.mean().index, grouped.quantile(0.25), grouped.quantile(0.75), alpha=0.25)
@@ -71,7 +72,7 @@ for axis, (name, key) in zip(axes, cycles.items(), strict=True):
     axis.set(xlabel=name)
     axis.locator_params("x", integer=True)
 axes[0].set(ylabel=PM25, ylim=(0, None))
-page.figure("cycles", figure, "Daily, weekly and seasonal cycles: the mean and the interquartile range.")
+page.figure("cycles", figure, "The cycles of the calendar: the mean and the interquartile range.")
 
 # %% [markdown]
 # An episode is a spell in which the network's mean over 24 hours stays above the threshold.

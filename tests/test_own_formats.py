@@ -252,7 +252,8 @@ def test_day_files(tmp_path):
     days = read_day_files(sorted(tmp_path.iterdir()), "Asia/Shanghai", ["东四", "天坛"])
     assert days.table["pm25"].tolist() == [1, 4, 7, 8]  # the 5 ends a line that was cut short
     assert np.nansum(days.table["co"]) == 500
-    assert sorted(days.quality.values()) == [1, 1, 1, 2]
+    assert sorted(days.quality.values()) == [1, 1, 1, 1, 2]
+    assert "4.csv is gzip under another name, unpacked" in days.quality
     (tmp_path / "5.csv").write_text(head + "20140105,0,PM2.5,7,8,9\n20140199,0,PM2.5,7,8,9\n", encoding="utf-8")
     with pytest.raises(InputError, match="5.csv, row 3"):
         read_day_files(sorted(tmp_path.iterdir()), "Asia/Shanghai")

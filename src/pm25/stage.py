@@ -1,5 +1,6 @@
 """What a notebook reads and writes. It reads the pipeline's results, and writes below `output` in the same layout."""
 
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -117,4 +118,5 @@ class Stage:
     def stop(self, reason: str) -> None:
         """End the notebook early, and successfully."""
         display(Markdown(reason))
+        warnings.filterwarnings("ignore", "To exit: use")  # IPython's advice, meant for people at a prompt
         raise SystemExit(0)

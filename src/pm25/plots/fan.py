@@ -49,7 +49,8 @@ def fan_chart(forecast: "Forecast", sites: list[str]) -> plt.Figure:
         old = part["old_reading"].iloc[0]
         name = site if len(site) < 24 else site[:22] + "…"
         axis.set_title(name + (" (old reading)" if old else ""), y=1, color=colour if old else "black")
-        axis.xaxis.set_major_locator(plt.MultipleLocator(24))
+        axis.xaxis.set_major_locator(plt.MultipleLocator(24 * (1 + part["lead_hours"].max() // 96)))
+        axis.set_xlim(before[0] - 2, part["lead_hours"].max() + 2)
     for spare in axes.flat[len(sites) :]:
         spare.remove()
     axes[0, 0].set_ylim(bottom=0)

@@ -3,9 +3,7 @@
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-import numpy as np
 from matplotlib import font_manager
-from PIL import Image
 
 PM25 = "PM2.5 (µg/m³)"
 RMSE = "RMSE (µg/m³)"
@@ -57,10 +55,8 @@ def panels(count: int, columns: int = 3, height: float = 3.4, **options: object)
 
 
 def save(figure: plt.Figure, path: Path, label: str = "") -> None:
-    """A palette PNG, a third of the size of a full-colour one. Figures of simulated data say so."""
+    """Figures of simulated data say so."""
     if "simulated" in label:
         figure.suptitle("Simulated data", x=0.995, ha="right", color="#D55E00", fontweight="bold")
-    figure.savefig(path, dpi=110, pil_kwargs={"compress_level": 0})
+    figure.savefig(path, dpi=100)
     plt.close(figure)
-    pixels = np.asarray(Image.open(path).convert("RGB"))
-    Image.fromarray(pixels).quantize(256, Image.Quantize.MEDIANCUT).save(path)

@@ -140,6 +140,8 @@ def _tables(paths: list[Path], reading: Reading, quality: dict[str, int]) -> Ite
             yield from tables.read_workbook(path, reading)
             continue
         content = tables.read_bytes(path)
+        if len(content) != path.stat().st_size and path.suffix.lower() != ".gz":
+            count(quality, f"{path.name} is gzip under another name, unpacked", 1)
         if re.fullmatch(rb"(\xef\xbb\xbf)?\s*", content):
             count(quality, f"{path.name} is empty, skipped", 1)
         elif re.match(rb"(?i)\s*<(!doctype|html|head|\?xml)", content):
