@@ -1,7 +1,7 @@
 # For the optional stage: `make peers`.
 seeds: 3
 check_steps: 100
-patience: 4
+patience: 3
 max_steps: 3000
 neuralforecast:
   NHITS: {input_size: 24, batch_size: 1, windows_batch_size: 128, valid_batch_size: 12, dropout_prob_theta: 0.1, num_lr_decays: -1}
