@@ -151,7 +151,7 @@ def write(stage: Stage) -> str:
         "issue time unless they say otherwise.",
         *(
             [
-                f"**Simulated data: {', '.join(simulated)}.** These results show that the study runs, and say nothing "
+                f"**Simulated data** ({', '.join(simulated)}). These results show that the study runs, and say nothing "
                 "of real air."
             ]
             if simulated

@@ -75,7 +75,11 @@ def experiment(stage: Stage, name: str) -> Iterator[Claim]:
             f"between the last two quarters of training it moves by {interval(drift):.1%}, resampling sites; settled "
             f"is under {SETTLED:.0%}"
         )
-        yield f"The {player}'s loss settles {where}", verdict(interval(1 - drift / SETTLED)), evidence
+        yield (
+            f"The {player}'s loss has settled when training stops {where}",
+            verdict(interval(1 - drift / SETTLED)),
+            evidence,
+        )
 
 
 def weather(stage: Stage) -> Iterator[Claim]:
