@@ -88,13 +88,13 @@ def findings(stage: Stage, claims: pd.DataFrame) -> Iterator[str]:
     for name in stage.plan.studies.pme_gan:
         first = stage.load("pme_gan_results", "advice", name).iloc[0]
         yield (
-            f"**With {first['months']} months of its own data**, a site of {label(name)} does best with: "
-            f"{first['use']}. With no other site's data to borrow: {first.iloc[3]}."
+            f"**With {first['months']} months of its own data**, a site of {label(name)} does best with the method "
+            f"“{first['use']}”. With no other site's data to borrow: {first.iloc[3]}."
         )
     for name in stage.plan.studies.shortcuts:
         worst = stage.load("shortcuts", "shortcuts", name).sort_values("looks better by (%)").iloc[-1]
         yield (
-            f"**Shortcuts flatter.** The worst that we tried on {label(name)} ({worst['shortcut'].lower()}) makes "
+            f"**Shortcuts flatter.** The worst that we tried on {label(name)} (“{worst['shortcut']}”) makes "
             f"RMSE look {worst.iloc[-1]:.0f}% better."
         )
 
