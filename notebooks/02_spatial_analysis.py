@@ -49,6 +49,8 @@ if network.paths:
             "NDVI, January to June 2014",
             "Greens",
         )
+    for axis in axes:
+        axis.locator_params("x", nbins=5)
     page.figure("map", figure, "The sites, numbered as on the data page, on the grids that τ is measured from.")
 else:
     page.say("There are no coordinates, so there is no map and no τ.")
