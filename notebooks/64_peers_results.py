@@ -112,4 +112,8 @@ race = pd.DataFrame(
 )
 stage.save("race", race)
 page.table(race, "## Time to a peer's error\n\nOn validation. An empty cell means that `mass_balance` never got there.")
+page.say(
+    "While it trains, `lightgbm` is scored on a random sample of validation rows and the networks on a sample of issue "
+    "times, so its ratios are approximate. The peers' times leave out their validation, and ours include it."
+)
 page.figure("race", figure, "Validation error against training time, a line for each seed.")
