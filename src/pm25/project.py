@@ -1,5 +1,6 @@
 """Makes a study folder from the notebooks, params and pipeline that came with the package."""
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -90,6 +91,8 @@ def init(folder: Path, files: list[Path], timezone: str | None, coordinates: Pat
     for name in ("own",) if files else ("quick", "demo"):
         change_params(folder, preset(name))
     change_params(folder, {"pipeline": {"package": PACKAGE.as_posix()}})
+    # .dvcignore does not reach outside the study, so bytecode written during a run would look like changed code.
+    compileall.compile_dir(PACKAGE, quiet=2)
     for command in (["git", "init", "-q"], [sys.executable, "-m", "dvc", "init", "-q"]):
         subprocess.run(command, cwd=folder, check=True, env=os.environ | {"DVC_NO_ANALYTICS": "1"})
     shutil.copyfile(TEMPLATE / ".dvc" / "config", folder / ".dvc" / "config")
