@@ -55,7 +55,7 @@ def our_step(model, data):
 class LoopLSTM(LSTM):
     """The LTS cell a step at a time, differentiated by autograd."""
 
-    def forward(self, x, factors):
+    def forward(self, x, factors, last):
         weight, states = self.weight[0], []
         state = cell = x.new_zeros(len(x), x.shape[2], self.hidden)
         for given, scale in zip(x.unbind(1), factors.unbind(1), strict=True):
@@ -63,7 +63,7 @@ class LoopLSTM(LSTM):
             cell = f.sigmoid() * scale[..., 1:] * cell + i.sigmoid() * scale[..., :1] * g.tanh()
             state = o.sigmoid() * cell.tanh()
             states.append(state)
-        return torch.stack(states, 1)
+        return state[:, None] if last else torch.stack(states, 1)
 
 
 def ts_lstm():

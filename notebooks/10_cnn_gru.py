@@ -40,9 +40,8 @@ show_fit(run, stage.data, "cnn_gru")
 model, network = run.model(), stage.data.network
 issue, site = rising_episode(stage.data)
 around = np.arange(max(issue - 48, 0), issue + stage.data.leads)
-filters = model.apply(lambda batch: model.net.front(batch.past("history"))[:, -1], model.windows(network), around)[
-    :, site
-]
+windows = model.windows(network)
+filters = model.apply(lambda batch: model.net.front(batch.past("history"))[:, -1], windows, around)[:, site]
 hours = (around - issue) * network.step_hours
 figure, (top, bottom) = panels(2, columns=1, height=2.2, sharex=True)
 top.plot(hours, network.pm25[around, site], color="black")

@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from pm25 import text
-from pm25.evaluation.bootstrap import gain, gains, percent
+from pm25.evaluation.bootstrap import gains, percent
 from pm25.evaluation.scores import pick, scores
 from pm25.page import Page
 from pm25.pipeline import study_settings
@@ -181,11 +181,11 @@ page.table(
 advice = []
 for days, rows in small.groupby("days"):
     best, alone = means[days].idxmin(), means[days].drop(["pretrained", "pretrained, fine-tuned"]).idxmin()
-    lower = [f"{gain(pick(rows, method=method), pick(rows, method='persistence')):+.1%}" for method in (best, alone)]
-    advice.append((round(days / 30.4, 1), best, lower[0], alone, lower[1]))
+    lower = percent(table := gains(rows, "method", "persistence")).set_axis(table["method"])
+    advice.append((days, best, lower[best], alone, lower[alone]))
 advice = pd.DataFrame(
     advice,
-    columns=["months", "use", "RMSE below persistence's", "with no other city's data", "its RMSE below persistence's"],
+    columns=["days", "use", "RMSE below persistence's", "with no other city's data", "its RMSE below persistence's"],
 )
 stage.save("advice", advice)
-page.table(advice, "**Recommendation** by months of data: the method with the lowest mean error.", 1)
+page.table(advice, "**Recommendation** by days of data: the method with the lowest mean error.", 1)

@@ -61,11 +61,9 @@ def from_bands(bands):
     return coefficients[:, :-1] @ bands(test).mT + coefficients[:, -1:]
 
 
-causal, leaky = (
-    from_bands(lambda issues: trailing(filled, WINDOW)[issues] @ edge.T),
-    from_bands(lambda issues: whole[issues]),
-)
-found.append(("Wavelets over the whole series", "all rows", rmse(causal, observed), rmse(leaky, observed)))
+causal = from_bands(lambda issues: trailing(filled, WINDOW)[issues] @ edge.T)
+foreseen = from_bands(lambda issues: whole[issues])
+found.append(("Wavelets over the whole series", "all rows", rmse(causal, observed), rmse(foreseen, observed)))
 
 # %% [markdown]
 # **Gaps interpolated from the future.** A straight line across a gap tells the forecast where the series comes out. Few
@@ -100,13 +98,8 @@ at_random = Boosting(settings)
 at_random.leads, at_random.scaler = by_time.leads, by_time.scaler
 others = np.random.default_rng(1).permutation(np.setdiff1d(np.arange(len(network.times) - data.leads), held_out))
 at_random.learn(at_random.windows(network), others[len(others) // 10 :], others[: len(others) // 10], None)
-found.append(
-    (
-        "A random split",
-        "a fifth of the issue times",
-        *(rmse(model.predict(network, held_out), data.observed(held_out)) for model in (by_time, at_random)),
-    )
-)
+errors = [rmse(model.predict(network, held_out), data.observed(held_out)) for model in (by_time, at_random)]
+found.append(("A random split", "a fifth of the issue times", *errors))
 
 # %% [markdown]
 # **Averaging the RMSEs of windows.** The mean of roots is below the root of the mean, and more so the more the errors
@@ -114,17 +107,9 @@ found.append(
 
 # %%
 scored = np.isfinite(observed).any(1)
-found.append(
-    (
-        "Averaging per-window RMSEs",
-        "all rows",
-        rmse(honest, observed),
-        rmse(honest.mT[scored], observed.mT[scored], 1).mean(),
-    )
-)
-table = pd.DataFrame(found, columns=["shortcut", "rows", "honest RMSE", "flattered RMSE"]).astype(
-    {"honest RMSE": float, "flattered RMSE": float}
-)
+by_window = rmse(honest.mT[scored], observed.mT[scored], 1)
+found.append(("Averaging per-window RMSEs", "all rows", rmse(honest, observed), by_window.mean()))
+table = pd.DataFrame(found, columns=["shortcut", "rows", "honest RMSE", "flattered RMSE"])
 table["looks better by (%)"] = 100 * (1 - table["flattered RMSE"] / table["honest RMSE"])
 stage.save("shortcuts", table)
 table

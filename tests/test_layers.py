@@ -9,7 +9,7 @@ from support import dataset, small
 from torch import nn
 
 from pm25.training.layers import GRU, LSTM, Convolution
-from pm25.training.scan import Scan
+from pm25.training.scan import BalanceScan, GRUScan, LSTMScan
 
 
 def streams(count):
@@ -54,14 +54,38 @@ def test_convolution_equals_torch():
     torch.testing.assert_close(layer(x)[:, 2:, 0], expected)
 
 
-@pytest.mark.parametrize("gated", [False, True])
-def test_hand_written_backward_equals_finite_differences(gated):
-    shapes = [(4, 2, 3, 2), (2, 8, 6), (4, 2, 2, 1, 2)][: 2 + gated]
-    given = [
-        torch.randn(shape, dtype=torch.double, generator=stream).requires_grad_()
-        for shape, stream in zip(shapes, streams(3), strict=False)
-    ]
-    assert torch.autograd.gradcheck(lambda x, weight, factors=None: Scan.apply(x, weight, factors), given)
+def doubles(*shapes):
+    pairs = zip(shapes, streams(len(shapes)), strict=True)
+    return [torch.randn(shape, dtype=torch.double, generator=stream).requires_grad_() for shape, stream in pairs]
+
+
+@pytest.mark.parametrize("returned", [1, 4])
+@pytest.mark.parametrize(
+    ("scan", "given"),
+    [
+        (LSTMScan, [*doubles((4, 2, 3, 2), (2, 8, 6)), None]),
+        (LSTMScan, doubles((4, 2, 3, 2), (2, 8, 6), (4, 2, 2, 1, 2))),
+        (GRUScan, doubles((4, 2, 3, 2), (2, 6, 4), (2, 6, 3))),
+    ],
+)
+def test_hand_written_backward_equals_finite_differences(scan, given, returned):
+    assert torch.autograd.gradcheck(scan.apply, [*given, returned])
+
+
+@pytest.mark.parametrize(("cell", "copies"), [(LSTM, 1), (LSTM, 3), (GRU, 1), (GRU, 3)])
+def test_the_last_state_alone_is_the_last_of_all(cell, copies):
+    layer, x = cell(streams(copies), 4, 6), torch.randn(5, 7, 3, 4, generator=streams(1)[0])
+    torch.testing.assert_close(layer(x, last=True), layer(x)[:, -1:])
+
+
+def test_the_balance_by_hand_and_by_finite_differences():
+    """Two sites each keep a half, take a quarter of the other, and emit 1."""
+    shares = torch.tensor([0.5, 0.25]).view(1, 2, 1, 1).expand(2, 2, 2, 1)
+    averages = torch.stack([torch.eye(2), 1 - torch.eye(2)])
+    path = BalanceScan.apply(torch.tensor([[8.0], [0.0]]), shares, averages, torch.ones(2, 2, 1))
+    assert path[..., 0].tolist() == [[5, 3], [4.25, 3.75]]
+    start, *given = doubles((3, 2), (4, 5, 3, 2), (5, 3, 3), (4, 3, 2))
+    assert torch.autograd.gradcheck(BalanceScan.apply, [start.detach(), *given])
 
 
 @pytest.mark.parametrize("name", ["pme_gan", "cnn_gru"])

@@ -13,8 +13,8 @@ import typer
 from openpyxl import Workbook
 from typer.testing import CliRunner
 
+from pm25.check_command import check_command
 from pm25.data.own import ALL_SITES, Reading, check, describe, native_step_hours, read_day_files, read_files, tables
-from pm25.data.own.command import check_command
 from pm25.errors import InputError
 from pm25.params import validate
 
@@ -50,6 +50,8 @@ def hourly(count, start="2024-01-01", step="h"):
         "监测时间,站点名称,细颗粒物（毫克/立方米）\n2024年1月13日23时,A,0.0015\n2024年1月14日 0时,A,1.2\n",
         "year,month,day,hour,site,pm25\n,,,,,mg/m3\n2024,1,13,23,A,0.0015\n2024,1,13,24,A,1.2\n",
         "local,location,parameter,value,unit\n2024-01-14T04:30+05:30,A,pm25,1.5,µg/m³\n2024-01-14T00:00Z,A,PM2.5,1.2,mg/m3",
+        "time,A\n2024-01-13 23:00-24:00,1.5\n2024-01-14 00:00-01:00,1200\n",
+        "time,A\n2024-01-13 15:00-08:00,1.5\n2024-01-13 16:00-08:00,1200\n",
         ",A\n1/13/2024 11:00 PM,1.5\n1/14/2024 12:00 AM,1200\n",
         "timestamp,A (µg/m³)\n1705186800,1.5\n1705190400000,1200\n",
         "Station: A\ntime,value\n2024011323,1.5\n2024011400,1200\n",
@@ -93,7 +95,7 @@ def test_a_refusal_names_a_remedy_that_works(read, content, message, remedy, tot
         ("site,2024-01-01,2024-01-02\nA,1,2", "no header with a time"),
         ("date," + ",".join(map(str, range(24))) + "\n2024-01-01" + ",5" * 24, "column for each hour"),
         (",A,B\ntime,pm25,pm25\n2024-01-01,1,2", "could both be pm25"),
-        ("time,pm25\n2024-01-01 13:00-14:00,1\n2024-01-01 14:00-15:00,1", "row 3.*not a time"),
+        ("time,pm25\n2024-01-01 13:00-14:00,1\n2024-01-01 14:00-16:00,1", "row 3.*not a time"),
         ("time,pm25\n2024-01-01,1,5", "row 2: more cells"),
         ("time,pm25\n2024-01-01,1\n2024-02-30,2", "row 3: '2024-02-30'"),
         ("time,site,pm25\n2024-01-01,A,1\n2024-01-02,,2", "row 3: the site is empty"),
@@ -107,6 +109,11 @@ def test_a_refusal_names_a_remedy_that_works(read, content, message, remedy, tot
 def test_refused(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_morning_ranges_are_not_offsets(read):
+    content = "time,A\n2024-01-13 07:00-08:00,1\n2024-01-13 08:00-09:00,2\n"
+    assert rows(read(content)) == [("13 07:00", "A", 1), ("13 08:00", "A", 2)]
 
 
 def test_byte_limit_holds_after_unpacking(read, monkeypatch):
@@ -271,5 +278,5 @@ def test_check_command(tmp_path):
 
 
 def test_the_command_imports_nothing_heavy():
-    code = "import sys, pm25.data.own.command; sys.exit('numpy' in sys.modules)"
+    code = "import sys, pm25.cli; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

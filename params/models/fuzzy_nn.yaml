@@ -9,6 +9,6 @@ epoch_batches: 50
 max_epochs: 200
 patience: 6
 candidates:
-  - {window_hours: 6}
   - {hidden: 12, learning_rate: 0.0015}
+  - {window_hours: 6}
   - {dropout: 0.3, weight_decay: 0.3}

@@ -11,6 +11,6 @@ patience: 6
 reach: 1.0
 channels: 16
 candidates:
-  - {window_hours: 6}
   - {hidden: 64, learning_rate: 0.0015}
+  - {window_hours: 6}
   - {dropout: 0.3, weight_decay: 0.3}

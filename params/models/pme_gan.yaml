@@ -11,6 +11,6 @@ patience: 6
 layers: 1
 adversarial: 0.5
 candidates:
-  - {window_hours: 6}
   - {hidden: 64, learning_rate: 0.0015}
+  - {window_hours: 6}
   - {dropout: 0.3, weight_decay: 0.3}

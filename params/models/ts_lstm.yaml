@@ -14,6 +14,6 @@ form: attenuated  # or printed
 terrain: true
 vegetation: true
 candidates:
-  - {window_hours: 6}
   - {hidden: 64, learning_rate: 0.0015}
+  - {window_hours: 6}
   - {dropout: 0.3, weight_decay: 0.3}

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from pm25.data.own.command import check_command
+from pm25.check_command import check_command
 from pm25.errors import InputError
 
 app = typer.Typer(

@@ -54,11 +54,7 @@ class Dataset:
 
     def save(self, path: Path) -> None:
         network = self.network
-        header = {
-            "protocol": [self.leads, self.validation_start, self.test_start],
-            "timezone": str(network.times.tz),
-            "network": {name: getattr(network, name) for name in ("sites", "step_hours", "daily_weather", "simulated")},
-        }
+        header = {"protocol": [self.leads, self.validation_start, self.test_start]} | header_of(network)
         arrays = {"header": np.array(json.dumps(header)), "times": network.times.tz_convert(None).to_numpy()}
         arrays |= {f"values/{name}": array for name, array in network.values.items()}
         arrays |= {f"paths/{name}": array for name, array in network.paths.items()}
@@ -79,6 +75,12 @@ class Dataset:
             **header["network"],
         )
         return cls(network, *header["protocol"])
+
+
+def header_of(network: Network) -> dict[str, object]:
+    """What a file's JSON header says of a network."""
+    plain = {name: getattr(network, name) for name in ("sites", "step_hours", "daily_weather", "simulated")}
+    return {"timezone": str(network.times.tz), "network": plain}
 
 
 def group(arrays: dict[str, np.ndarray], name: str) -> dict[str, np.ndarray]:

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from pm25.dataset import SPLITS, Dataset, Information
+from pm25.evaluation.scores import rmse
 from pm25.models.ensemble import EnsembleSettings, assemble, mean_columns
 from pm25.training.runs import Fit
 from pm25.uncertainty import chance_above
@@ -25,5 +24,5 @@ def fit_ensemble(
     combined = {split: ensemble.combine(forecasts[split], data.network, data.issues(split)) for split in SPLITS}
     for columns in combined.values():
         columns["p_exceed"] = chance_above(columns, threshold)
-    error = combined["validation"]["pm25"] - data.observed(data.issues("validation"))
-    return Fit(ensemble, combined, facts={"validation_rmse": float(np.sqrt(np.nanmean(error**2, dtype=float)))})
+    error = rmse(combined["validation"]["pm25"], data.observed(data.issues("validation")))
+    return Fit(ensemble, combined, facts={"validation_rmse": error})

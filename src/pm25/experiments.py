@@ -54,9 +54,8 @@ class Experiment(params.Strict):
             return simulate(self.simulation)
         if self.source == "knowair":
             return read_knowair(folder / "KnowAir.npy", builtin.site_table("regional"))
-        return {"local": builtin.read_local, "regional": builtin.read_regional, "beijing": builtin.read_beijing}[
-            self.source
-        ]()
+        readers = {"local": builtin.read_local, "regional": builtin.read_regional, "beijing": builtin.read_beijing}
+        return readers[self.source]()
 
     def dataset(self, observations: Observations) -> Dataset:
         native = own.native_step_hours(observations) if self.source == "files" else 1

@@ -204,10 +204,9 @@ def _with_forecast_weather(network: Network, weather: Observations, now: int, en
         bridged = values.interpolate(limit=network.steps(WEATHER_EVERY_HOURS), limit_area="inside").to_numpy()
         if (short := np.isnan(bridged[ahead]).all(1)).any():
             raise InputError(
-                f"The weather forecast has no {name} for {network.times[ahead][short][0]:%Y-%m-%d %H:%M}. It must "
-                "cover "
-                f"every {WEATHER_EVERY_HOURS} hours up to {network.times[ahead][-1]:%Y-%m-%d %H:%M}. Complete it, or "
-                "forecast without it."
+                f"The weather forecast has no {name} for {network.times[ahead][short][0]:%Y-%m-%d %H:%M}. "
+                f"It must cover every {WEATHER_EVERY_HOURS} hours up to {network.times[ahead][-1]:%Y-%m-%d %H:%M}. "
+                "Complete it, or forecast without it."
             )
         merged[name] = np.concatenate([values.to_numpy()[: now + 1], bridged[now + 1 :]])
     return network.with_values(**merged)

@@ -18,13 +18,10 @@ class Page:
 
     def __init__(self, stage: Stage, title: str, optional: bool = False) -> None:
         """An optional stage's page stays in its own folder, where the report's stage does not depend on it."""
+        self.stage, self.label = stage, label(stage.experiment)
         beside = stage.target(f"{stage.name}/README.md")
-        self.stage, self.path = (
-            stage,
-            beside if optional else stage.output / "pages" / f"{stage.experiment}-{stage.name}.md",
-        )
+        self.path = beside if optional else stage.output / "pages" / f"{stage.experiment}-{stage.name}.md"
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.label = label(stage.experiment)
         self.path.write_text(f"# {title}: {self.label}\n", encoding="utf-8")
 
     def _add(self, markdown: str) -> None:

@@ -88,7 +88,7 @@ def findings(stage: Stage, claims: pd.DataFrame) -> Iterator[str]:
     for name in stage.plan.studies.pme_gan:
         first = stage.load("pme_gan_results", "advice", name).iloc[0]
         yield (
-            f"**With {first['months']} months of its own data**, a site of {label(name)} does best with the method "
+            f"**With {first['days']} days of its own data**, a site of {label(name)} does best with the method "
             f"“{first['use']}”. With no other site's data to borrow: {first.iloc[3]}."
         )
     for name in stage.plan.studies.shortcuts:

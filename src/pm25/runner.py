@@ -15,6 +15,8 @@ from jupyter_client.manager import KernelManager
 from pm25.errors import InputError
 from pm25.params import study_root
 
+WARM_UP = "import gc; gc.set_threshold(50_000); import pm25.stage"  # collecting less often takes a fifth off imports
+
 
 def find_notebook(name: str) -> Path:
     found = list((study_root() / "notebooks").glob(f"[0-9][0-9]_{name}.py"))
@@ -28,9 +30,9 @@ def _kernel(root: Path, folder: Path) -> Iterator[KernelManager]:
     """A kernel that does its imports while this process imports papermill: a second saved in every stage."""
     private = {"transport": "ipc", "ip": str(folder / "kernel")} if os.name == "posix" else {}
     kernel = KernelManager(kernel_name="python3", **private)
-    kernel.start_kernel(
-        cwd=str(root), extra_arguments=["--IPKernelApp.exec_lines=import pm25.stage", "--HistoryManager.enabled=False"]
-    )
+    options = [f"--IPKernelApp.exec_lines={WARM_UP}", "--HistoryManager.enabled=False"]
+    # The kernel is killed at the end, so its temporary files go into a folder that this process removes.
+    kernel.start_kernel(cwd=str(root), env=os.environ | {"TMPDIR": str(folder)}, extra_arguments=options)
     try:
         yield kernel
     finally:
@@ -45,6 +47,8 @@ def run_notebook(name: str, experiment: str | None = None, keep_notebook: bool =
     executed.parent.mkdir(parents=True)
     parameters = {"output": work.relative_to(root).as_posix()} | ({"experiment": experiment} if experiment else {})
     with tempfile.TemporaryDirectory() as folder, _kernel(root, Path(folder)) as kernel:
+        # jsonschema would spend most of a second on this optional grammar, which notebooks do not need.
+        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
         import jupytext
         import papermill
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pm25 import models
-from pm25.dataset import group
+from pm25.dataset import group, header_of
 from pm25.errors import InputError
 from pm25.models.base import Model
 from pm25.models.ensemble import Ensemble, assemble
@@ -25,16 +25,12 @@ def save(path: Path, fitted: Sequence[Model], network: Network) -> None:
     for number, model in enumerate(fitted):
         arrays |= {f"{number}/scaler/{name}": array for name, array in model.scaler.moments.items()}
         arrays |= {f"{number}/state/{name}": array for name, array in model.state().items()}
-    header = {
-        "format": FORMAT,
-        "timezone": str(network.times.tz),
-        "network": {name: getattr(network, name) for name in ("sites", "step_hours", "daily_weather", "simulated")},
-        "models": [
-            {name: getattr(model, name) for name in ("name", "information", "seed", "leads")}
-            | {"seasons": model.scaler.seasons, "settings": model.settings.model_dump()}
-            for model in fitted
-        ],
-    }
+    entries = [
+        {name: getattr(model, name) for name in ("name", "information", "seed", "leads")}
+        | {"seasons": model.scaler.seasons, "settings": model.settings.model_dump()}
+        for model in fitted
+    ]
+    header = {"format": FORMAT, **header_of(network), "models": entries}
     np.savez_compressed(path, allow_pickle=False, header=np.array(json.dumps(header)), **arrays)
 
 
@@ -49,10 +45,8 @@ def load(path: Path, information: str | None = None) -> tuple[list[Model], Netwo
         raise InputError(f"{path} cannot be read as a saved model: {error}") from None
     if version != FORMAT:
         raise InputError(f"{path} has format {version}, and this version of pm25 reads format {FORMAT}. Upgrade pm25.")
-    times, gaps = (
-        pd.DatetimeIndex(["2000-01-01"], tz=header["timezone"]),
-        np.full((1, len(header["network"]["sites"])), np.nan, np.float32),
-    )
+    times = pd.DatetimeIndex(["2000-01-01"], tz=header["timezone"])
+    gaps = np.full((1, len(header["network"]["sites"])), np.nan, np.float32)
     network = Network(times, values={"pm25": gaps}, paths=group(arrays, "paths"), **header["network"])
     fitted = []
     for number, entry in enumerate(header["models"]):

@@ -1,6 +1,6 @@
 """A window of history as one row of numbers, for the models that do not read sequences."""
 
-from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def summarise(windows: Windows, issues: np.ndarray, window_hours: int, leads: in
     window, step = windows.network.steps(window_hours), windows.network.step_hours
     own = block_means(windows.history[..., :1], issues, edges := past_edges(window))
     names = [
-        f"{whose} {_span(start, stop, step)}" for whose in ("pm25", "network pm25") for start, stop in _pairs(edges)
+        f"{whose} {_span(start, stop, step)}" for whose in ("pm25", "network pm25") for start, stop in pairwise(edges)
     ]
     parts = [own, np.broadcast_to(own.mean(1, keepdims=True), own.shape)]
 
@@ -28,14 +28,14 @@ def summarise(windows: Windows, issues: np.ndarray, window_hours: int, leads: in
         if not name.endswith(("pm25", "_sin", "_cos", "missing"))
     ]
     rest = [index for index in range(1, len(windows.history_names)) if index not in slow]
-    names += [f"{windows.history_names[index]} {_span(*pair, step)}" for pair in _pairs(edges) for index in slow]
+    names += [f"{windows.history_names[index]} {_span(*pair, step)}" for pair in pairwise(edges) for index in slow]
     names += [windows.history_names[index] for index in rest]
     parts += [block_means(windows.history[..., slow], issues, edges), windows.history[issues][..., rest]]
 
     coming = [index for index, name in enumerate(windows.future_names) if name in WEATHER]
     if coming:
         edges = sorted({round(edge) for edge in np.linspace(0, leads, 9)})
-        names += [f"{windows.future_names[index]} {_span(*pair, step)}" for pair in _pairs(edges) for index in coming]
+        names += [f"{windows.future_names[index]} {_span(*pair, step)}" for pair in pairwise(edges) for index in coming]
         parts.append(block_means(windows.future[..., coming], issues, edges))
     return names, np.concatenate(parts, -1)
 
@@ -43,10 +43,6 @@ def summarise(windows: Windows, issues: np.ndarray, window_hours: int, leads: in
 def spread(issues: np.ndarray, sites: int, rows: int, seed: int = 0) -> np.ndarray:
     """A sorted sample of the issue times that gives at most about `rows` rows."""
     return np.sort(np.random.default_rng(seed).permutation(issues)[: max(rows // sites, 200)])
-
-
-def _pairs(edges: list[int]) -> Iterator[tuple[int, int]]:
-    return zip(edges, edges[1:], strict=False)
 
 
 def _span(start: int, stop: int, step: int) -> str:

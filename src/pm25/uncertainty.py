@@ -51,6 +51,5 @@ def chance_above(columns: Columns, threshold: float) -> np.ndarray:
     scores = np.array([NormalDist().inv_cdf(level) for level in QUANTILES.values()])
     below = np.clip((logs < limit).sum(0) - 1, 0, len(scores) - 2)
     low, high = (np.take_along_axis(logs, index[None], 0)[0] for index in (below, below + 1))
-    return ndtr(-(scores[below] + np.diff(scores)[below] * (limit - low) / np.maximum(high - low, 1e-6))).astype(
-        np.float32
-    )
+    score = scores[below] + np.diff(scores)[below] * (limit - low) / np.maximum(high - low, 1e-6)
+    return ndtr(-score).astype(np.float32)

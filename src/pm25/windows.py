@@ -1,6 +1,7 @@
 """Model inputs. Row t of every past array depends only on what was known at the end of step t."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -140,7 +141,7 @@ def block_means(values: np.ndarray, issues: np.ndarray, edges: list[int]) -> np.
     """
     blocks = [
         sum(values[np.maximum(issues + offset, 0)] for offset in range(start + 1, stop + 1)) / (stop - start)
-        for start, stop in zip(edges, edges[1:], strict=False)
+        for start, stop in pairwise(edges)
     ]
     return np.concatenate(blocks, -1)
 

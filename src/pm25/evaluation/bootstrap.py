@@ -74,6 +74,5 @@ def gains(sums: pd.DataFrame, by: str, reference: object) -> pd.DataFrame:
 
 def percent(table: pd.DataFrame) -> pd.Series:
     """The columns `gain`, `low` and `high` as one of text."""
-    return pd.Series(
-        [f"{row.gain:+.1%} ({row.low:+.1%} to {row.high:+.1%})" for row in table.itertuples()], table.index, dtype=str
-    )
+    texts = [f"{row.gain:+.1%} ({row.low:+.1%} to {row.high:+.1%})" for row in table.itertuples()]
+    return pd.Series(texts, table.index, dtype=str).mask((table["low"] == 0) & (table["high"] == 0), "reference")

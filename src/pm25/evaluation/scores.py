@@ -18,13 +18,8 @@ def point_errors(forecast: np.ndarray, observed: np.ndarray) -> dict[str, np.nda
     measured, large = np.isfinite(observed), observed >= MAPE_FLOOR
     error = np.where(measured, forecast - observed, 0)
     absolute = np.abs(error)
-    return dict(
-        zip(
-            SUMS,
-            (measured, error**2, absolute, error, large, absolute / np.where(large, observed, np.inf)),
-            strict=True,
-        )
-    )
+    relative = absolute / np.where(large, observed, np.inf)
+    return dict(zip(SUMS, (measured, error**2, absolute, error, large, relative), strict=True))
 
 
 def week_of(times: pd.DatetimeIndex) -> np.ndarray:
@@ -48,6 +43,12 @@ def score(metric: str, sums: pd.DataFrame | dict[str, np.ndarray]) -> np.ndarray
     }[metric]  # fmt: skip
     mean = np.asarray(sums[total] / np.where(sums[count] > 0, sums[count], np.nan))
     return np.sqrt(mean) if metric == "rmse" else 100 * mean if metric == "mape" else mean
+
+
+def rmse(forecast: np.ndarray, observed: np.ndarray) -> float:
+    """Over all the measured points of two arrays."""
+    terms = point_errors(forecast, observed)
+    return float(score("rmse", {name: terms[name].sum(dtype=float) for name in ("squared", "n")}))
 
 
 def scores(sums: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """What every model is: settings, `fit` and `predict`."""
 
+import time
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
@@ -11,6 +12,9 @@ from pm25.dataset import Columns, Dataset, Information
 from pm25.network import WEATHER, Network
 from pm25.params import Strict, validate
 from pm25.windows import Scaler, Windows
+
+STOPPING_FORECASTS = 7_000  # about how many (issue time, lead) pairs early stopping looks at, each with all its sites
+clock = time.thread_time  # a fit has one thread, and is not charged for the time that it waits for a core
 
 
 class Settings(Strict):
@@ -106,6 +110,11 @@ class Model(ABC):
 
     def restore(self, state: dict[str, np.ndarray], windows: Windows) -> Self:
         raise NotImplementedError(f"{type(self).__name__} cannot be loaded")
+
+
+def thinned(validation: np.ndarray, leads: int) -> np.ndarray:
+    """The issue times that early stopping looks at. The stride is odd, so that they still visit every hour."""
+    return validation[:: 1 + 2 * (len(validation) * leads // (2 * STOPPING_FORECASTS))]
 
 
 def has(data: Dataset, *variables: str, every: bool = True) -> bool:

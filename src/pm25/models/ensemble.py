@@ -41,9 +41,8 @@ def choose_weights(errors: np.ndarray, shrinkage: float) -> np.ndarray:
     by_lead = np.nan_to_num(errors).transpose(2, 0, 1, 3).reshape(leads, count, -1).astype(float)
     moments = np.tensordot(neighbouring_leads(leads), by_lead @ by_lead.mT, 1)
     moments += shrinkage * moments.diagonal(axis1=1, axis2=2).min(1)[:, None, None] * np.eye(count)
-    options = (
-        np.array([np.bincount(draw, minlength=count) for draw in combinations_with_replacement(range(count), 20)]) / 20
-    )
+    draws = combinations_with_replacement(range(count), 20)
+    options = np.array([np.bincount(draw, minlength=count) for draw in draws]) / 20
     return options[np.einsum("om,lmn,on->lo", options, moments, options).argmin(1)]
 
 

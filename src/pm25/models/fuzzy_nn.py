@@ -18,10 +18,8 @@ class Rules(nn.Module):
     def __init__(self, streams: Streams, centres: np.ndarray, widths: np.ndarray, leads: int, dropout: float) -> None:
         super().__init__()
         self.centres, self.log_widths = nn.Parameter(torch.tensor(centres)), nn.Parameter(torch.tensor(widths).log())
-        self.dropout, self.consequents = (
-            Dropout(streams, dropout),
-            Dense(streams, centres.shape[1], len(centres) * leads),
-        )
+        self.dropout = Dropout(streams, dropout)
+        self.consequents = Dense(streams, centres.shape[1], len(centres) * leads)
         self.consequents.weight.data.mul_(0.1)
 
     def firing(self, rows: Tensor) -> Tensor:

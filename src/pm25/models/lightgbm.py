@@ -1,6 +1,5 @@
 """Gradient-boosted trees on lags, neighbours and weather: one model for all sites, with the lead as an input."""
 
-import time
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +7,11 @@ import pandas as pd
 from pydantic import Field
 
 from pm25.geography import coupling, upwind_sums
-from pm25.models.base import Model, Settings
+from pm25.models.base import Model, Settings, clock, thinned
 from pm25.network import WEATHER
 from pm25.windows import Windows, lagged, past_edges, stack, trailing_mean
 
-VALIDATION_ROWS = 40_000
+VALIDATION_ROWS = 100_000  # beyond a dozen sites, early stopping sees a sample of the rows that networks see
 CHUNK_ROWS = 100_000
 
 
@@ -103,12 +102,8 @@ class Features:
 def _neighbours(windows: Windows, log: np.ndarray) -> dict[str, np.ndarray]:
     """How much dirtier it is to each side of a site, and upwind of it."""
     link, found = coupling(windows.network.paths, "local"), {}
-    for side, weights in {
-        "west": link[..., 0],
-        "east": -link[..., 0],
-        "south": link[..., 1],
-        "north": -link[..., 1],
-    }.items():
+    sides = {"west": link[..., 0], "east": -link[..., 0], "south": link[..., 1], "north": -link[..., 1]}
+    for side, weights in sides.items():
         weights = np.maximum(weights, 0) + 1e-9 * np.eye(len(link), dtype=np.float32)
         found[f"{side} over site"] = log @ (weights / weights.sum(1, keepdims=True)).T - log
     if {"wind_u", "wind_v"} <= windows.scaler.moments.keys():
@@ -141,7 +136,7 @@ class Boosting(Model):
     def learn(self, windows: Windows, training: np.ndarray, validation: np.ndarray | None, epochs: int | None) -> None:
         import lightgbm
 
-        settings, started, log = self.settings, time.perf_counter(), []
+        settings, started, log = self.settings, clock(), []
         features = Features(windows, settings.window_hours)
         sample = self._sample(features, training, settings.rows, self.seed)
         options = {
@@ -164,11 +159,11 @@ class Boosting(Model):
 
         def record(state: Any) -> None:
             error = state.evaluation_result_list[0][2] * self.scaler.unit[0] if state.evaluation_result_list else np.nan
-            log.append((state.iteration + 1, 0, error, time.perf_counter() - started))
+            log.append((state.iteration + 1, 0, error, clock() - started))
 
         checks, callbacks = [], list[Any]([record])
         if validation is not None:
-            checks = [self._sample(features, validation, VALIDATION_ROWS, 0, reference=sample)]
+            checks = [self._sample(features, thinned(validation, self.leads), VALIDATION_ROWS, 0, reference=sample)]
             callbacks.append(lightgbm.early_stopping(settings.patience, verbose=False))
         self.trees = lightgbm.train(options, sample, epochs or settings.max_rounds, checks, callbacks=callbacks)
         self.names = features.names

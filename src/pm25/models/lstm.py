@@ -13,11 +13,8 @@ class WithWeather(nn.Module):
 
     def __init__(self, streams: Streams, encoder: Recurrent, inputs: int, hidden: int) -> None:
         super().__init__()
-        self.encoder, self.decoder, self.head = (
-            encoder,
-            LSTM(streams, inputs + hidden, hidden),
-            Dense(streams, hidden, 1),
-        )
+        self.encoder, self.decoder = encoder, LSTM(streams, inputs + hidden, hidden)
+        self.head = Dense(streams, hidden, 1)
 
     def forward(self, batch: Batch) -> Tensor:
         state = self.encoder.encode(batch)

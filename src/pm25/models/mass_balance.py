@@ -7,6 +7,8 @@ history and a second one walks through the leads to set the rates r, g and s. Bo
 costs a third as much and forecasts as well. A side output gives quantiles around the forecast.
 """
 
+from math import ceil
+
 import numpy as np
 import torch
 from pydantic import Field
@@ -18,6 +20,7 @@ from pm25.network import WEATHER, Network
 from pm25.training.layers import LSTM, Dense, Dropout, Streams
 from pm25.training.loop import Losses
 from pm25.training.neural import Batch, NeuralModel, NeuralSettings, masked_mean
+from pm25.training.scan import BalanceScan
 from pm25.windows import Windows, lagged, stack, trailing_mean
 
 AIR_MASS = ("temperature", "dew_point", "humidity", "pressure")
@@ -49,9 +52,9 @@ def mixing_logits(network: Network) -> np.ndarray:
 
 
 def patched(x: Tensor, size: int) -> Tensor:
-    """Every `size` steps side by side as one step; the last step is repeated to fill the last patch."""
+    """Every `size` steps side by side, as (patch, batch, site, feature). The last step is repeated to fill a patch."""
     x = torch.cat([x, *[x[:, -1:]] * (-x.shape[1] % size)], 1) if x.shape[1] % size else x
-    return x.transpose(0, 1).unflatten(0, (-1, size)).permute(0, 2, 3, 1, 4).flatten(3).transpose(0, 1)
+    return x.transpose(0, 1).unflatten(0, (-1, size)).permute(0, 2, 3, 1, 4).flatten(3)
 
 
 class Balance(nn.Module):
@@ -60,17 +63,14 @@ class Balance(nn.Module):
     ) -> None:
         super().__init__()
         hidden, width, sites = settings.hidden, settings.embedding, len(network.sites)
-        self.stream, self.noise, self.patch = (
-            streams[0],
-            settings.input_noise,
-            -(-network.steps(settings.window_hours) // settings.patches),
-        )
+        self.stream, self.noise = streams[0], settings.input_noise
+        self.patch = ceil(network.steps(settings.window_hours) / settings.patches)
         self.input_dropout, self.dropout = Dropout(streams, settings.input_dropout), Dropout(streams, settings.dropout)
         self.read, self.encoder = Dense(streams, sizes["known"] * self.patch, width), LSTM(streams, width, hidden)
         self.latest, self.context = Dense(streams, sizes["known"], hidden), Dense(streams, 2 * hidden, width)
         self.look, self.decoder = Dense(streams, sizes["coming"] * PATCH, width), LSTM(streams, width, hidden)
         self.site = nn.Parameter(torch.zeros(2, sites, width))
-        self.lead = nn.Parameter(torch.zeros(-(-leads // PATCH), 1, width))
+        self.lead = nn.Parameter(torch.zeros(ceil(leads / PATCH), 1, width))
         self.prior = nn.Buffer(torch.tensor(mixing_logits(network), dtype=torch.float32))
         self.mixing, self.wind_gain = nn.Parameter(torch.zeros(sites, sites)), nn.Parameter(torch.tensor(0.3))
         # Outputs for each lead: r, each g, s, the quantiles, the side task. They start near persistence.
@@ -82,58 +82,65 @@ class Balance(nn.Module):
             [3 - pace, *[carried] * len(self.prior), pace - 3]
         )
 
-    def _drop(self, dropout: Dropout, x: Tensor) -> Tensor:
+    def _mask(self, dropout: Dropout, x: Tensor) -> Tensor:
         """One mask for all steps and sites: they repeat each other, and would fill in what separate masks took away."""
-        return x * dropout(x.new_ones(len(x), *[1] * (x.dim() - 2), x.shape[-1])) if self.training else x
+        return dropout(x.new_ones(len(x), *[1] * (x.dim() - 2), x.shape[-1]))
+
+    def _blurred(self, past: Tensor) -> Tensor:
+        """The inputs as training sees them: offset at random, then dropped out."""
+        offset = torch.zeros(len(past), 1, 1, past.shape[-1])
+        if self.noise:
+            offset.normal_(std=self.noise, generator=self.stream)[..., :PM25_INPUTS] = 0
+        mask = self._mask(self.input_dropout, past)
+        return past.mul_(mask).add_(offset.to(past.device) * mask)
 
     def rates(self, batch: Batch) -> list[Tensor]:
-        """The head's outputs, each as (lead, output, batch, site)."""
-        past = batch.past("known")
-        if self.training and self.noise:
-            offset = self.noise * torch.randn(len(past), 1, 1, past.shape[-1], generator=self.stream)
-            offset[..., :PM25_INPUTS] = 0
-            past = past + offset.to(past.device)
-        past = self._drop(self.input_dropout, past)
-        state = self.encoder((self.read(patched(past, self.patch)) + self.site[0]).relu())[:, -1]
-        state = self._drop(self.dropout, state + self.latest(past[:, -1]))
+        """The head's outputs, each as (lead, output, site, batch)."""
+        past = self._blurred(batch.past("known")) if self.training else batch.past("known")
+        read = self.read(patched(past, self.patch)).add(self.site[0]).relu_()
+        state = self.encoder(read.transpose(0, 1), last=True).squeeze(1) + self.latest(past[:, -1])
+        state = state * self._mask(self.dropout, state)
         context = self.context(torch.cat([state, state.mean(1, keepdim=True).expand_as(state)], -1)) + self.site[1]
-        states = self.decoder((self.look(patched(batch.ahead("coming"), PATCH)) + context[:, None] + self.lead).relu())
-        outputs = self.head(self._drop(self.dropout, states)).unflatten(-1, (PATCH, -1)).permute(1, 3, 4, 0, 2)
-        return list(outputs.flatten(0, 1)[: batch.leads].split(self.sizes, 1))
+        look = (self.look(patched(batch.ahead("coming"), PATCH)) + context + self.lead[:, None]).relu_()
+        states = self.decoder(look.transpose(0, 1))
+        outputs = self.head((states * self._mask(self.dropout, states)).transpose(0, 1))
+        by_lead = outputs.unflatten(-1, (PATCH, -1)).permute(0, 3, 4, 2, 1).flatten(0, 1)
+        return list(by_lead[: batch.leads].split(self.sizes, 1))
 
     def step(self, batch: Batch, logits: Tensor, source: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The forecast, and its parts that remained and were emitted in each step, each as (batch, lead, site)."""
+        """The forecast, the shares r and g, and what is emitted, each with (site, batch) last."""
         if "winds" in batch.tensors:  # a known wind from the west opens the gate to the sites in the west
-            logits = logits + self.wind_gain * batch.ahead("winds").permute(1, 3, 0, 2)
+            logits = logits + self.wind_gain * batch.ahead("winds").permute(1, 3, 2, 0)
         shares = logits.clamp(max=20).exp()
         shares = shares / (1 + shares.sum(1, keepdim=True))
-        emitted = softplus(source[:, 0]) * batch.now("usual")
+        emitted = softplus(source.squeeze(1)) * batch.now("usual").T
         identity = torch.eye(len(self.mixing), device=logits.device)[None]
-        averages = torch.cat([identity, (self.prior + 3 * self.mixing).softmax(-1)]).mT
-        levels = [batch.now("level")]
-        for share, new in zip(shares, emitted, strict=True):
-            levels.append((share * (levels[-1] @ averages)).sum(0) + new)
-        path = torch.stack(levels)
-        return path[1:].transpose(0, 1), (shares[:, 0] * path[:-1]).transpose(0, 1), emitted.transpose(0, 1)
+        averages = torch.cat([identity, (self.prior + 3 * self.mixing).softmax(-1)])
+        return BalanceScan.apply(batch.now("level").T, shares, averages, emitted), shares, emitted
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.step(batch, *self.rates(batch)[:2])[0]
+        return self.step(batch, *self.rates(batch)[:2])[0].permute(2, 0, 1)
 
     def budget(self, batch: Batch) -> Tensor:
         """What remains, what is carried in and what is emitted at each step, as (batch, part, lead, site)."""
-        total, remains, emitted = self.step(batch, *self.rates(batch)[:2])
-        return torch.stack([remains, total - remains - emitted, emitted], 1)
+        total, shares, emitted = self.step(batch, *self.rates(batch)[:2])
+        remains = shares[:, 0] * torch.cat([batch.now("level").T[None], total[:-1]])
+        return torch.stack([remains, total - remains - emitted, emitted]).permute(3, 0, 1, 2)
 
-    def outputs(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The forecast then its ordered quantiles, as (batch, 6, lead, site); and the side task's forecast."""
+    def outputs(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        """The forecast, its ordered quantiles as (quantile, batch, lead, site), and the side task's forecast."""
         logits, source, spread, side = self.rates(batch)
-        forecast = self.step(batch, logits, source)[0][:, None]
+        forecast = self.step(batch, logits, source)[0]
         gaps, middle = softplus(spread - 1).unbind(1), 0.3 * spread[:, 2]
-        ratios = torch.stack(
-            [middle - gaps[1] - gaps[0], middle - gaps[1], middle, middle + gaps[3], middle + gaps[3] + gaps[4]]
-        )
-        quantiles = (forecast.detach() + FLOOR) * ratios.permute(2, 0, 1, 3).clamp(max=6).exp() - FLOOR
-        return torch.cat([forecast, quantiles], 1), side.permute(2, 0, 3, 1)
+        below, above = middle - gaps[1], middle + gaps[3]
+        ratios = torch.stack([below - gaps[0], below, middle, above, above + gaps[4]])
+        quantiles = (forecast.detach() + FLOOR) * ratios.clamp(max=6).exp() - FLOOR
+        return forecast.permute(2, 0, 1), quantiles.permute(0, 3, 1, 2), side.permute(3, 0, 2, 1)
+
+    def columns(self, batch: Batch) -> Tensor:
+        """The forecast then its quantiles, as (batch, 6, lead, site)."""
+        forecast, quantiles, _ = self.outputs(batch)
+        return torch.stack([forecast, *quantiles], 1)
 
 
 class MassBalance(NeuralModel):
@@ -190,20 +197,20 @@ class MassBalance(NeuralModel):
         return Balance(streams, windows.network, sizes, self.leads, self.settings)
 
     def losses(self, batch: Batch) -> Losses:
-        outputs, side = self.net.outputs(batch)
-        target, delta = batch.ahead("target"), self.settings.huber
+        forecast, quantiles, side = self.net.outputs(batch)
+        # In the forecast's own layout: arithmetic between tensors that are laid out differently is slow.
+        target, delta = torch.empty_like(forecast).copy_(batch.ahead("target")), self.settings.huber
         measured, target = target.isfinite(), target.nan_to_num()
-        miss, levels = target[:, None] - outputs[:, 1:], target.new_tensor(list(QUANTILES.values()))[:, None, None]
-        pinball = (miss * (levels - (miss < 0).float())).mean(1)
-        loss = masked_mean(
-            huber_loss(outputs[:, 0], target, reduction="none", delta=delta) / min(delta, 1) + pinball, measured, 1
-        )
+        miss, levels = target - quantiles, target.new_tensor(list(QUANTILES.values()))[:, None, None, None]
+        pinball = (miss * (levels - (miss < 0).float())).mean(0)
+        error = huber_loss(forecast, target, reduction="none", delta=delta) / min(delta, 1)
+        loss = masked_mean(error + pinball, measured, 1)
         if side.numel():
             loss = loss + self.settings.weather_loss * huber_loss(side, batch.ahead("side_task"))
         yield "loss", self.net, loss
 
     def columns(self, network: Network, issues: np.ndarray) -> Columns:
-        outputs = self.apply(lambda batch: self.net.outputs(batch)[0], self.windows(network), issues)
+        outputs = self.apply(self.net.columns, self.windows(network), issues)
         return dict(zip(("pm25", *QUANTILES), np.maximum(outputs, 0).swapaxes(0, 1) * self.scaler.unit, strict=True))
 
 

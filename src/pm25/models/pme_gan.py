@@ -5,6 +5,8 @@ below the mean; the discriminator sees the PM2.5 history followed by the real or
 adversarial term is the usual non-saturating one.
 """
 
+from itertools import pairwise
+
 import torch
 from pydantic import Field
 from torch import Tensor, nn
@@ -34,7 +36,7 @@ class Discriminator(nn.Module):
     def __init__(self, streams: Streams, inputs: int) -> None:
         super().__init__()
         sizes = (inputs, *DISCRIMINATOR_SIZES)
-        hidden = [Dense(streams, *pair, leak=0.2) for pair in zip(sizes, sizes[1:], strict=False)]
+        hidden = [Dense(streams, *pair, leak=0.2) for pair in pairwise(sizes)]
         self.layers = nn.Sequential(*hidden, Dense(streams, sizes[-1], 1))
 
     def forward(self, history: Tensor, continuation: Tensor) -> Tensor:
@@ -57,14 +59,10 @@ class PMEGAN(NeuralModel):
         if weight:
             history, measured = batch.past("level"), target.isfinite()
             real, usable = torch.where(measured, target, forecast.detach()), measured.any(1, keepdim=True)
-            on_real, on_fake = self.discriminator(history.repeat(2, 1, 1), torch.cat([real, forecast.detach()])).chunk(
-                2
-            )
-            yield (
-                "discriminator",
-                self.discriminator,
-                masked_mean(softplus(-on_real) + softplus(on_fake), usable, copies),
-            )
+            both = torch.cat([real, forecast.detach()])
+            on_real, on_fake = self.discriminator(history.repeat(2, 1, 1), both).chunk(2)
+            mistakes = softplus(-on_real) + softplus(on_fake)
+            yield "discriminator", self.discriminator, masked_mean(mistakes, usable, copies)
             loss = loss + weight * masked_mean(softplus(-self.discriminator(history, forecast)), usable, copies)
         yield "generator", self.net, loss
 

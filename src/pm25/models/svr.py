@@ -45,14 +45,11 @@ class SupportVectors(Model):
         self.duals, self.intercepts = np.zeros(changes.shape, np.float32), np.zeros(self.leads, np.float32)
         for lead, change in enumerate(changes.T):
             valid = np.flatnonzero(np.isfinite(change))
-            machine = SVR(
-                kernel="precomputed", C=self.settings.cost, epsilon=self.settings.epsilon * change[valid].std()
-            )
-            machine.fit(kernel[valid][:, valid], change[valid])
-            self.duals[valid[machine.support_], lead], self.intercepts[lead] = (
-                machine.dual_coef_[0],
-                machine.intercept_[0],
-            )
+            tube = self.settings.epsilon * change[valid].std()
+            machine = SVR(kernel="precomputed", C=self.settings.cost, epsilon=tube)
+            machine.fit(kernel.take(valid, 0).take(valid, 1), change[valid])
+            self.duals[valid[machine.support_], lead] = machine.dual_coef_[0]
+            self.intercepts[lead] = machine.intercept_[0]
 
     def forecast(self, windows: Windows, issues: np.ndarray) -> np.ndarray:
         rows = np.concatenate(summarise(windows, issues, self.settings.window_hours, self.leads)[1])

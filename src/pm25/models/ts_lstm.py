@@ -41,8 +41,8 @@ class GeographicLayer(nn.Module):
         """From (P2, P1), the factors on the input gate and the forget gate."""
         return pushes if self.literal else 1 + self.gain.tanh() * pushes
 
-    def forward(self, inputs: Tensor, pushes: Tensor) -> Tensor:
-        return self.lstm(inputs, self.factors(pushes) if self.gated else None)
+    def forward(self, inputs: Tensor, pushes: Tensor, last: bool = False) -> Tensor:
+        return self.lstm(inputs, self.factors(pushes) if self.gated else None, last)
 
     def mix(self, states: Tensor, wind: Tensor) -> Tensor:
         return torch.cat([states, tau(wind, self.link) @ states], -1) if self.mixed else states
@@ -61,7 +61,7 @@ class TSNet(nn.Module):
             self.correction = Dense(streams, self.decoder.outputs, 1)
 
     def forward(self, batch: Batch) -> Tensor:
-        state = self.dropout(self.encoder(batch.past("history"), batch.past("pushes"))[:, -1])
+        state = self.dropout(self.encoder(batch.past("history"), batch.past("pushes"), last=True).squeeze(1))
         forecast = self.head(self.encoder.mix(state, batch.now("wind"))).mT
         if self.decoder is None:
             return forecast

@@ -20,29 +20,16 @@ def show_fit(run: Run, data: Dataset, name: str) -> None:
     def by_lead(forecast: np.ndarray) -> np.ndarray:
         return np.sqrt(np.nanmean((forecast - observed) ** 2, (0, 2)))
 
-    axes[0].plot(
-        data.lead_hours,
-        by_lead(carry_forward(data.network.pm25)[issues, None]),
-        color=colour("persistence"),
-        label="persistence",
-    )
+    last_value = carry_forward(data.network.pm25)[issues, None]
+    axes[0].plot(data.lead_hours, by_lead(last_value), color=colour("persistence"), label="persistence")
     for fit in run.fits:
-        information = fit.model.information
-        look: dict[str, Any] = {
-            "color": colour(name),
-            "linestyle": "-" if information == "past" else "--",
-            "linewidth": 1,
-        }
+        information, history = fit.model.information, fit.history
+        look: dict[str, Any] = {"color": colour(name), "ls": "-" if information == "past" else "--", "lw": 1}
         label = None if fit.model.seed else f"{name}, {information}"
         axes[0].plot(data.lead_hours, by_lead(fit.forecasts["validation"]["pm25"]), label=label, **look)
         if not losses.empty:
-            axes[1].plot(
-                fit.history["epoch"],
-                fit.history["validation_rmse"],
-                marker="o",
-                markevery=list(fit.history["best"]),
-                **look,
-            )
+            kept = list(history["best"])
+            axes[1].plot(history["epoch"], history["validation_rmse"], marker="o", markevery=kept, **look)
             axes[1].set(xlabel="Epoch (the dot is the one kept)", ylabel=f"Validation {RMSE}")
     axes[0].set(xlabel=LEAD, ylabel=f"Validation {RMSE}")
     axes[0].legend()

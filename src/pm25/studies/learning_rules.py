@@ -4,6 +4,7 @@ A small LTS cell forecasts the next step at every step of a window, by plain gra
 the window's end. RTRL carries the sensitivity of the state to every weight forward, and updates at every step.
 """
 
+from math import ceil
 from typing import Literal
 
 import numpy as np
@@ -22,6 +23,7 @@ from pm25.windows import Windows
 
 Rule = Literal["BPTT", "RTRL", "max"]
 RULES: tuple[Rule, ...] = ("BPTT", "RTRL", "max")
+BATCH_WINDOWS = 48
 
 
 class Settings(Strict):
@@ -79,9 +81,8 @@ def rtrl(
         cell = on_keep * keep * cell + on_admit * admit * candidate
         squashed = np.tanh(cell)
         state = show * squashed
-        state_by_weight = (show * (1 - squashed**2))[..., None] * cell_by_weight + (state * (1 - show))[
-            ..., None
-        ] * by_show
+        through_cell, through_show = show * (1 - squashed**2), state * (1 - show)
+        state_by_weight = through_cell[..., None] * cell_by_weight + through_show[..., None] * by_show
         slope = 2 * np.nan_to_num(state @ head[:-1] + head[-1] - target) / targets.size
         gradients = (slope @ (head[:-1] @ state_by_weight)).reshape(weight.shape), np.append(slope @ state, slope.sum())
         for values, gradient, summed in zip((weight, head), gradients, total, strict=True):
@@ -138,10 +139,8 @@ class RuleTrained(TSLSTM):
 
 def variants(settings: Settings, base: TSSettings, data: Dataset) -> list[Variant]:
     found: list[Variant] = []
-    shared = settings.model_dump(exclude={"learning_rates"}) | {
-        "k": "local",
-        "batch_size": -(-48 // len(data.network.sites)),
-    }
+    shared = settings.model_dump(exclude={"learning_rates"})
+    shared |= {"k": "local", "batch_size": ceil(BATCH_WINDOWS / len(data.network.sites))}
     for rule in RULES[::-1]:
         for rate in settings.learning_rates:
             for seed in range(base.seeds):

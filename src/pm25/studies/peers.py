@@ -1,7 +1,6 @@
 """Other people's forecasters behind our interface. They need the `peers` extra, and are imported only when used."""
 
 import logging
-import time
 import warnings
 from typing import Any
 
@@ -11,10 +10,10 @@ import torch
 from pydantic import PositiveInt
 
 from pm25.dataset import QUANTILES, Columns, Dataset
-from pm25.models.base import Model
+from pm25.evaluation.scores import rmse
+from pm25.models.base import Model, clock, thinned
 from pm25.network import WEATHER
 from pm25.params import Strict
-from pm25.training.neural import thinned
 from pm25.windows import Windows
 
 
@@ -58,10 +57,8 @@ class NeuralForecast(Model):
         warnings.filterwarnings("ignore", module="pytorch_lightning|neuralforecast")
         for chatty in ("pytorch_lightning", "lightning_fabric"):
             logging.getLogger(chatty).setLevel(logging.ERROR)
-        kind, past = (
-            getattr(models, self.architecture),
-            [name for name in windows.history_names[1:] if name not in windows.future_names],
-        )
+        kind = getattr(models, self.architecture)
+        past = [name for name in windows.history_names[1:] if name not in windows.future_names]
         return kind(
             h=self.leads, hist_exog_list=past, futr_exog_list=windows.future_names, loss=losses.pytorch.HuberLoss(),
             max_steps=steps, random_seed=self.seed + 1, callbacks=callbacks, accelerator="cpu", logger=False,
@@ -73,7 +70,7 @@ class NeuralForecast(Model):
     def learn(self, windows: Windows, training: np.ndarray, validation: np.ndarray | None, epochs: int | None) -> None:
         from pytorch_lightning.callbacks import LambdaCallback
 
-        settings, clock = self.settings, {"started": time.perf_counter()}
+        settings, watch = self.settings, {"started": clock()}
         rows: list[tuple[int, float, float]] = []
         best: dict[str, torch.Tensor] = {}
 
@@ -81,20 +78,18 @@ class NeuralForecast(Model):
             """Validation is not charged to the peer's time. Its `predict` reseeds, so the streams are put back."""
             if validation is None or trainer.global_step % settings.check_steps:
                 return
-            paused, issues, stream = time.perf_counter(), thinned(validation), np.random.get_state()  # noqa: NPY002
+            paused, issues, stream = clock(), thinned(validation, self.leads), np.random.get_state()  # noqa: NPY002
             self.net.load_state_dict(net.state_dict())
             with torch.random.fork_rng():
-                miss = (
-                    np.maximum(self.forecast(windows, issues), 0)
-                    - windows.ahead(issues, self.leads).mT * self.scaler.unit
-                )
+                forecast = np.maximum(self.forecast(windows, issues), 0)
             np.random.set_state(stream)  # noqa: NPY002
-            rows.append((len(rows) + 1, float(np.sqrt(np.nanmean(miss**2))), paused - clock["started"]))
+            error = rmse(forecast, windows.ahead(issues, self.leads).mT * self.scaler.unit)
+            rows.append((len(rows) + 1, error, paused - watch["started"]))
             since_best = len(rows) - min(rows, key=lambda row: row[1])[0]
             if not since_best:
                 best.update({name: weight.clone() for name, weight in net.state_dict().items()})
             trainer.should_stop = since_best >= settings.patience
-            clock["started"] += time.perf_counter() - paused
+            watch["started"] += clock() - paused
 
         self.net = self._net(windows, 1, [])
         learner = self._net(
@@ -103,7 +98,7 @@ class NeuralForecast(Model):
             [LambdaCallback(on_train_batch_end=check)],
         )
         series = self._series(windows, 0, training[-1] + self.leads + 1)
-        clock["started"] = time.perf_counter()
+        watch["started"] = clock()
         learner.fit(series)
         self.net.load_state_dict(best or learner.state_dict())
         if rows:
@@ -140,11 +135,11 @@ def chronos(data: Dataset, job: tuple[Settings, str]) -> tuple[Columns, float]:
             {"target": network.pm25[past].T}
             | {key: {name: weather[name][rows] for name in known} for key, rows in parts.items() if known}
         )
-    started = time.perf_counter()
+    started = clock()
     quantiles = (
         torch.stack(pipeline.predict(tasks, data.leads, batch_size=64)).clamp(min=0).numpy().transpose(2, 0, 3, 1)
     )
     levels = np.array(pipeline.quantiles)
     shares = np.diff([0, *(levels[1:] + levels[:-1]) / 2, 1])
     columns = {name: quantiles[pipeline.quantiles.index(level)] for name, level in QUANTILES.items()}
-    return columns | {"pm25": np.tensordot(shares, quantiles, 1)}, time.perf_counter() - started
+    return columns | {"pm25": np.tensordot(shares, quantiles, 1)}, clock() - started

@@ -98,9 +98,8 @@ def augmented(case: Case, sample: Dataset, teacher: Any, filtered: bool) -> tupl
     of those. It sees the training part of the allowance and nothing else.
     """
     random, real, copies = np.random.default_rng(case.seed), sample.issues("training"), case.settings.augmented_copies
-    parts = [perturbed(sample.network.between(0, sample.validation_start), random) for _ in range(copies)] + [
-        sample.network
-    ]
+    training = sample.network.between(0, sample.validation_start)
+    parts = [*(perturbed(training, random) for _ in range(copies)), sample.network]
     values = {name: np.concatenate([part.values[name] for part in parts]) for name in sample.network.values}
     network = replace(sample.network, times=parts[0].times.append([part.times for part in parts[1:]]), values=values)
     offset, windows = copies * sample.validation_start, teacher.windows(network)

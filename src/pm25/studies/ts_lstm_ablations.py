@@ -11,7 +11,7 @@ from pm25.params import Strict
 from pm25.training.runs import Variant
 from pm25.windows import Windows
 
-FULL, PLAIN, SHUFFLED, NEIGHBOURS = "K both", "K neither", "shuffled wind", "LSTM with all neighbours"
+FULL, SHUFFLED, NEIGHBOURS = "K both", "shuffled wind", "LSTM with all neighbours"
 
 
 class Settings(Strict):

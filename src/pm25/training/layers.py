@@ -7,7 +7,7 @@ and ends up the same whether it is trained alone or beside a hundred others.
 import torch
 from torch import Tensor, nn
 
-from pm25.training.scan import Scan, tanh
+from pm25.training.scan import GRUScan, LSTMScan
 
 Streams = list[torch.Generator]
 
@@ -60,65 +60,64 @@ class Convolution(nn.Module):
 
     def __init__(self, streams: Streams, inputs: int, outputs: int, kernel: int) -> None:
         super().__init__()
-        self.kernel, self.dense = kernel, Dense(streams, inputs * kernel, outputs)
+        self.kernel, self.dense = kernel, Dense(streams, inputs * kernel, outputs, leak=0.0)
 
     def forward(self, x: Tensor) -> Tensor:
-        padded = torch.cat([x[:, :1]] * (self.kernel - 1) + [x], 1)
-        return self.dense(torch.cat([padded[:, k : k + x.shape[1]] for k in range(self.kernel)], -1)).relu()
+        x = x.transpose(0, 1)  # time first, as batches are laid out and as the recurrent layers read
+        padded = torch.cat([x[:1]] * (self.kernel - 1) + [x])
+        return self.dense(torch.cat([padded[k : k + len(x)] for k in range(self.kernel)], -1)).transpose(0, 1)
+
+
+def _for_scan(x: Tensor, copies: int) -> Tensor:
+    """(batch, time, site, feature) as (time, copy, feature, sample)."""
+    return x.permute(1, 2, 3, 0) if copies > 1 else x.transpose(0, 1).flatten(1, 2).mT[:, None]
+
+
+def _from_scan(states: Tensor, batch: int) -> Tensor:
+    if states.shape[1] > 1:
+        return states.permute(3, 0, 1, 2)
+    return states.squeeze(1).mT.unflatten(1, (batch, -1)).transpose(0, 1)
 
 
 class LSTM(nn.Module):
-    """Returns the state at every step. `factors`, (batch, time, site, 2), scale the input and forget gates."""
+    """Returns the state at every step or, which is quicker, at the `last` alone: a time axis of length one.
+
+    `factors`, (batch, time, site, 2), scale the input and forget gates.
+    """
 
     def __init__(self, streams: Streams, inputs: int, hidden: int) -> None:
         super().__init__()
         self.hidden, self.weight = hidden, uniform(streams, hidden, 4 * hidden, hidden + inputs + 1)
 
-    def forward(self, x: Tensor, factors: Tensor | None = None) -> Tensor:
-        batch, steps, sites, _ = x.shape
-        if len(self.weight) > 1:
-            return Scan.apply(x.permute(1, 2, 3, 0), self.weight, None).permute(3, 0, 1, 2)
-        pooled = x.transpose(0, 1).flatten(1, 2)
-        if factors is None:
-            states = self._fused(pooled)
-        else:
-            factors = factors.permute(1, 3, 0, 2).reshape(steps, 1, 2, 1, -1).contiguous()
-            states = Scan.apply(pooled.mT[:, None], self.weight, factors)[:, 0].mT
-        return states.unflatten(1, (batch, sites)).transpose(0, 1)
+    def forward(self, x: Tensor, factors: Tensor | None = None, last: bool = False) -> Tensor:
+        copies = len(self.weight)
+        if copies == 1 and factors is None:
+            return self._fused(x.transpose(0, 1).flatten(1, 2), last).unflatten(1, (len(x), -1)).transpose(0, 1)
+        if factors is not None:
+            factors = _for_scan(factors, copies).contiguous()[..., None, :]
+        return _from_scan(LSTMScan.apply(_for_scan(x, copies), self.weight, factors, 1 if last else x.shape[1]), len(x))
 
-    def _fused(self, x: Tensor) -> Tensor:
+    def _fused(self, x: Tensor, last: bool) -> Tensor:
         """torch's own kernel, for the plain case."""
         weight, start = self.weight[0], x.new_zeros(1, x.shape[1], self.hidden)
         parts = weight[:, self.hidden : -1], weight[:, : self.hidden], weight[:, -1], torch.zeros_like(weight[:, -1])
+        contiguous = [part.contiguous() for part in parts]
         with torch.backends.cudnn.flags(enabled=False):  # cuDNN wants the weights in a buffer of its own
-            return torch.lstm(
-                x, (start, start), [part.contiguous() for part in parts], True, 1, 0.0, False, False, False
-            )[0]
+            states, final, _ = torch.lstm(x, (start, start), contiguous, True, 1, 0.0, False, False, False)
+        return final if last else states
 
 
 class GRU(nn.Module):
-    """The equations of `nn.GRU`. Returns the state at every step."""
+    """The equations of `nn.GRU`. It returns states as `LSTM` does."""
 
     def __init__(self, streams: Streams, inputs: int, hidden: int) -> None:
         super().__init__()
-        self.hidden = hidden
-        self.read, self.recall = (
-            uniform(streams, hidden, 3 * hidden, inputs + 1),
-            uniform(streams, hidden, 3 * hidden, hidden + 1),
-        )
+        self.read = uniform(streams, hidden, 3 * hidden, inputs + 1)
+        self.recall = uniform(streams, hidden, 3 * hidden, hidden + 1)
 
-    def forward(self, x: Tensor) -> Tensor:
-        batch, steps, sites, inputs = x.shape
-        copies, size = len(self.read), self.hidden
-        by_copy = x.permute(1, 2, 0, 3).reshape(steps, copies, -1, inputs).mT
-        read, recall = (weight.split([weight.shape[2] - 1, 1], 2) for weight in (self.read, self.recall))
-        states = [x.new_zeros(copies, size, by_copy.shape[-1])]
-        for given in by_copy:
-            new_gates, new = torch.baddbmm(read[1], read[0], given).split(2 * size, 1)
-            old_gates, old = torch.baddbmm(recall[1], recall[0], states[-1]).split(2 * size, 1)
-            reset, update = (new_gates + old_gates).sigmoid_().chunk(2, 1)
-            states.append(torch.lerp(tanh(torch.addcmul(new, reset, old)), states[-1], update))
-        return torch.stack(states[1:]).mT.reshape(steps, sites, batch, size).permute(2, 0, 1, 3)
+    def forward(self, x: Tensor, last: bool = False) -> Tensor:
+        states = GRUScan.apply(_for_scan(x, len(self.read)), self.read, self.recall, 1 if last else x.shape[1])
+        return _from_scan(states, len(x))
 
 
 class Stack(nn.Module):
@@ -128,8 +127,10 @@ class Stack(nn.Module):
         self, streams: Streams, cell: type[LSTM | GRU], inputs: int, hidden: int, layers: int, dropout: float
     ) -> None:
         super().__init__()
-        self.layers = nn.Sequential(*(cell(streams, hidden if layer else inputs, hidden) for layer in range(layers)))
+        self.layers = nn.ModuleList(cell(streams, hidden if layer else inputs, hidden) for layer in range(layers))
         self.dropout = Dropout(streams, dropout)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.dropout(self.layers(x)[:, -1])
+        for number, layer in enumerate(self.layers, 1):
+            x = layer(x, last=number == len(self.layers))
+        return self.dropout(x.squeeze(1))

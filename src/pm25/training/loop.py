@@ -1,7 +1,7 @@
 """The one training loop: Adam, clipped gradients, averaged weights and early stopping, all separately for each copy."""
 
-import time
 from collections.abc import Callable, Iterator
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from pm25.models.base import Settings
+from pm25.models.base import Settings, clock
 
 # One training step: yields a name, the module to update and its loss for each copy, once for every network in turn.
 Losses = Iterator[tuple[str, nn.Module, Tensor]]
@@ -35,10 +35,8 @@ class Optimiser:
         parts = self.weights.split([parameter.numel() // copies for parameter in self.parameters], 1)
         for parameter, part in zip(self.parameters, parts, strict=True):
             parameter.data = part.view(parameter.shape)
-        self.moments, self.count = (
-            (torch.zeros_like(self.weights), torch.zeros_like(self.weights)),
-            self.weights.new_zeros(()),
-        )
+        self.moments = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
+        self.count = self.weights.new_zeros(())
 
     def step(self, loss: Tensor) -> None:
         parts = torch.autograd.grad(loss.sum(), self.parameters, materialize_grads=True)
@@ -55,7 +53,7 @@ def shuffled(issues: np.ndarray, size: int, seed: int) -> Iterator[np.ndarray]:
     """Endless blocks of `size` issue times, passing over them all before any comes again."""
     random, queue = np.random.default_rng(seed), issues[:0]
     while True:
-        passes = -(-max(size - len(queue), 0) // len(issues))
+        passes = ceil(max(size - len(queue), 0) / len(issues))
         queue = np.concatenate([queue, *(random.permutation(issues) for _ in range(passes))])
         yield queue[:size]
         queue = queue[size:]
@@ -74,11 +72,11 @@ def train(
 
     `samples` holds each copy's issue times. Without `validate`, training runs for `epochs` and keeps the last.
     """
-    copies, started = len(samples), time.perf_counter()
+    copies, started = len(samples), clock()
     optimisers = {net: Optimiser(net, copies, schedule)}
     weights = optimisers[net].weights
     average, best = weights.clone(), weights.clone()
-    batches = schedule.epoch_batches or -(-max(map(len, samples)) // schedule.batch_size)
+    batches = schedule.epoch_batches or ceil(max(map(len, samples)) / schedule.batch_size)
     streams = [
         shuffled(issues, batches * schedule.batch_size, seed) for issues, seed in zip(samples, seeds, strict=True)
     ]
@@ -108,7 +106,7 @@ def train(
         best[better], lowest[better], best_epoch[better] = average[better], error[better], epoch
         row = {"epoch": np.full(copies, epoch), "copy": np.arange(copies), "validation_rmse": error}
         row |= {name: total.cpu().numpy() for name, total in totals.items()}
-        row |= {"seconds": np.full(copies, time.perf_counter() - started)}
+        row |= {"seconds": np.full(copies, clock() - started)}
         rows.append({name: column[active] for name, column in row.items()})
         active &= epoch - best_epoch < (schedule.patience or np.inf)
         if not active.any():

@@ -11,13 +11,11 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from pm25.models.base import Model
+from pm25.models.base import Model, thinned
 from pm25.training.layers import Streams
 from pm25.training.loop import Losses, Schedule, train
 from pm25.training.parallel import device
 from pm25.windows import Scaler, Windows
-
-VALIDATION_ISSUES = 500
 
 
 class NeuralSettings(Schedule):
@@ -39,7 +37,7 @@ class Batch:
         return self._cut(name, 1 - self.window, 1)
 
     def now(self, name: str) -> Tensor:
-        return self._cut(name, 0, 1)[:, 0]
+        return self._cut(name, 0, 1).squeeze(1)
 
     def ahead(self, name: str) -> Tensor:
         return self._cut(name, 1, self.leads + 1)
@@ -51,10 +49,8 @@ class Batch:
         if rows.shape[2] == 1:
             cut = tensor.index_select(0, rows.flatten())
         else:
-            sites = tensor.shape[1]
-            cut = tensor.flatten(0, 1).index_select(
-                0, (rows * sites + torch.arange(sites, device=rows.device)).flatten()
-            )
+            cells = rows * tensor.shape[1] + torch.arange(tensor.shape[1], device=rows.device)
+            cut = tensor.flatten(0, 1).index_select(0, cells.flatten())
         return cut.view(*rows.shape[:2], *tensor.shape[1:]).transpose(0, 1)
 
 
@@ -62,11 +58,6 @@ def masked_mean(values: Tensor, valid: Tensor, copies: int) -> Tensor:
     """The mean of (batch, lead, site) over the measured targets, for each copy."""
     total, count = (part.sum((0, 1)).view(copies, -1).sum(1) for part in (values * valid, valid))
     return total / count.clamp(min=1)
-
-
-def thinned(validation: np.ndarray) -> np.ndarray:
-    """The issue times that early stopping looks at. The stride is odd, so that they still visit every hour."""
-    return validation[:: 1 + 2 * (len(validation) // (2 * VALIDATION_ISSUES))]
 
 
 class NeuralModel(Model):
@@ -113,11 +104,9 @@ class NeuralModel(Model):
 
         def validate() -> np.ndarray:
             assert validation is not None
-            issues = thinned(validation)
+            issues = thinned(validation, self.leads)
             forecast = self._forward(tensors, issues, window, self.net).clamp(min=0)
-            target = Batch(tensors, torch.as_tensor(issues, device=forecast.device)[:, None], window, self.leads).ahead(
-                "target"
-            )
+            target = self._forward(tensors, issues, window, lambda batch: batch.ahead("target"))
             error = self.squared_error(forecast, target).sqrt().cpu().numpy() * self.scaler.unit
             return np.where(error > 0, error, np.nan)
 

@@ -21,8 +21,8 @@ Result = TypeVar("Result")
 MOST_WORKERS = 16
 # Without these, glibc hands large blocks back to the system after every training step and then faults them in again.
 KEEP_MEMORY = {
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**29),
     "MALLOC_TOP_PAD_": str(2**26),
 }
 
@@ -63,7 +63,9 @@ def run_jobs(
 
     if compute.scheduler:
         return _on_cluster(function, shared, jobs, compute, label)
-    workers = min(len(jobs), compute.workers or min(cpu_count(), MOST_WORKERS))
+    # Three long jobs finish sooner by sharing two cores than with one core idle while the last one runs.
+    workers = len(jobs) if len(jobs) < 2 * cpu_count() else cpu_count()
+    workers = min(len(jobs), compute.workers or min(workers, MOST_WORKERS))
     if workers <= 1:
         return [_alone(function, shared, job, compute.device) for job in tqdm(jobs, label, unit="fit")]
     # Jobs travel as plain pickles: multiprocessing's own would put every tensor into shared memory.

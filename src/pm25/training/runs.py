@@ -1,7 +1,6 @@
 """The protocol of fitting: try the candidates, choose on validation, run the seeds, refit, forecast."""
 
 import copy
-import time
 from dataclasses import dataclass, field
 from itertools import cycle
 from typing import Any
@@ -10,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pm25.dataset import SPLITS, Columns, Dataset, Information
-from pm25.evaluation.scores import error_sums, point_errors, score
+from pm25.evaluation.scores import error_sums, rmse
 from pm25.forecast_table import Blocks
-from pm25.models.base import Model, Settings
+from pm25.models.base import Model, Settings, clock
 from pm25.training.parallel import Compute, run_jobs
 
 AS_IN_PARAMS = "as in params"
@@ -33,23 +32,18 @@ class Fit:
 
     def row(self, settings: str = AS_IN_PARAMS, chosen: bool = True) -> dict[str, Any]:
         """This fit's row in the table of trials."""
-        return {
-            "information": self.model.information,
-            "settings": settings,
-            "seed": self.model.seed,
-            "chosen": chosen,
-        } | self.facts
+        labels = {"information": self.model.information, "settings": settings, "seed": self.model.seed}
+        return labels | {"chosen": chosen} | self.facts
 
 
 def validate(data: Dataset, model: Model) -> Fit:
-    started = time.perf_counter()
+    started = clock()
     model.fit(data)
-    seconds, issues = time.perf_counter() - started, data.issues("validation")
+    seconds, issues = clock() - started, data.issues("validation")
     columns = model.columns(data.before_test().network, issues)
-    sums = {name: term.sum(dtype=float) for name, term in point_errors(columns["pm25"], data.observed(issues)).items()}
     last = None if model.history.empty else int(model.history["epoch"].max())
     facts = {
-        "validation_rmse": float(score("rmse", sums)),
+        "validation_rmse": rmse(columns["pm25"], data.observed(issues)),
         "best_epoch": model.best_epoch,
         "last_epoch": last,
         "fit_seconds": seconds,
@@ -61,9 +55,9 @@ def finish(data: Dataset, job: Model | Fit) -> Fit:
     """Refit on training plus validation, and forecast the test period."""
     fit = copy.deepcopy(job) if isinstance(job, Fit) else validate(data, job)
     fit.model.fit(data, refit=True)
-    started = time.perf_counter()
+    started = clock()
     fit.forecasts["test"] = fit.model.columns(data.network, data.issues("test"))
-    fit.facts["forecast_seconds"] = time.perf_counter() - started
+    fit.facts["forecast_seconds"] = clock() - started
     return fit
 
 

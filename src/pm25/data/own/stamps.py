@@ -107,6 +107,13 @@ def _stamp_texts(table: Table, columns: list[int]) -> tuple[np.ndarray, list[str
     return codes, texts
 
 
+def _are_ranges(seconds: np.ndarray, shift: np.ndarray) -> bool:
+    """Whether stamps such as 07:00-08:00 give a start and an end, and no offset: then the two move on together."""
+    both = np.isfinite(seconds + shift)
+    starts, ends = seconds[both] % DAY, -shift[both]
+    return len(pd.unique(starts)) > 1 and len(pd.unique((ends - starts) % DAY)) == 1
+
+
 def read_clock(table: Table, roles: dict[str, int], reading: Reading) -> tuple[np.ndarray, np.ndarray, list[int]]:
     """Each row's stamp in seconds as written (NaN in a row of notes), its UTC offset or NaN, and the columns used."""
     hour = roles.get("hour")
@@ -126,6 +133,8 @@ def read_clock(table: Table, roles: dict[str, int], reading: Reading) -> tuple[n
     seconds = (seconds + np.array([clock_seconds(text or "0") for text in clocks])[clock])[codes]
     shift = np.array([_offset_seconds(text) for text in offsets])[offset]
     shift = np.where(np.array([_is_unix(text) for text in dates])[date], 0, shift)[codes]
+    if _are_ranges(seconds, shift):
+        shift = np.full(len(shift), np.nan)
     dated = np.array([any(map(str.isdigit, text)) for text in dates])[date][codes]
     if hour is not None and not (seconds % DAY > 0).any():
         hour_codes, hours = table.texts(hour)
@@ -137,8 +146,7 @@ def read_clock(table: Table, roles: dict[str, int], reading: Reading) -> tuple[n
             used.append(roles["minute"])
     if any(_UTC_HEADER.search(table.header[column]) for column in used):
         shift = np.nan_to_num(shift)
-    # No zone is further from UTC: this catches ranges such as 15:00-16:00, which look like offsets.
-    seconds[np.abs(shift) > 14 * HOUR] = np.nan
+    seconds[np.abs(shift) > 14 * HOUR] = np.nan  # no zone is further from UTC
     _refuse_unreadable(table, used, np.isnan(seconds), dated)
     return seconds, shift, used
 

@@ -76,21 +76,6 @@ def count(quality: dict[str, int], cause: str, number: int | np.integer) -> None
         quality[cause] = quality.get(cause, 0) + int(number)
 
 
-def _impossible(name: str, values: np.ndarray, quality: dict[str, int]) -> np.ndarray:
-    low, high = PLAUSIBLE[name]
-    outside = (values < low) | (values > high)
-    count(quality, f"{name} values outside {low:,} to {high:,}, dropped", outside.sum())
-    return outside
-
-
-def drop_impossible(table: pd.DataFrame, quality: dict[str, int]) -> pd.DataFrame:
-    """Turn values outside their plausible range into NaN, in place, and count them in `quality`. Returns `table`."""
-    for name in PLAUSIBLE:
-        if name in table:
-            table[name] = table[name].mask(_impossible(name, table[name].to_numpy(float), quality))
-    return table
-
-
 def unit_key(unit: str) -> str:
     return "%" if "%" in unit else re.sub(r"^deg(rees?)?(?=[cfk]$)", "", key(unit.replace("º", "")).replace("μ", "u"))
 
@@ -181,7 +166,9 @@ def convert(
     converted = (values - _ZERO.get(spelling, 0)) * UNITS[name].get(spelling, 1)
     if name == "rain" and spelling != "mmh":
         converted /= hours
-    outside = _impossible(name, converted, quality)
+    low, high = PLAUSIBLE[name]
+    outside = (converted < low) | (converted > high)
+    count(quality, f"{name} values outside {low:,} to {high:,}, dropped", outside.sum())
     # A marker such as -999 is one value, however often it occurs. A wrong unit gives many.
     if outside.sum() > np.isfinite(values).sum() / 5 and len(np.unique(values[outside])) > 3:
         first = outside.argmax()

@@ -134,10 +134,8 @@ def rankings(stage: Stage, name: str) -> Iterator[Claim]:
         {rival: first[rival] for rival in RIVALS},
     )
     data = _dataset(stage, name)
-    issues, forecasts = (
-        data.issues("test"),
-        forecast_table.read(stage.source("forecasts/ts_lstm.parquet", name), data, "test"),
-    )
+    issues = data.issues("test")
+    forecasts = forecast_table.read(stage.source("forecasts/ts_lstm.parquet", name), data, "test")
     for wording, leads in (("at the first lead", slice(1)), ("over all leads", slice(None))):
         observed, *seeds = (
             pd.DataFrame(values[:, leads].reshape(len(issues), -1), data.network.times[issues])

@@ -7,9 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from pm25.data.own.options import Reading
 from pm25.errors import InputError
-from pm25.params import validate
 
 _USAGE = {
     "columns": "--columns ROLE=HEADER",
@@ -51,7 +49,8 @@ def check_command(
     duplicates: Annotated[str, Option(help="For differing values at one time and site: refuse or mean.")] = "refuse",
 ) -> None:
     """Show what is understood of your files: columns, sites, span, step, coverage, and what was dropped."""
-    from pm25.data.own.summary import check, describe
+    from pm25.data.own import Reading, check, describe
+    from pm25.params import validate
 
     options = {
         "files": files,
