@@ -64,6 +64,12 @@ def test_a_past_issue_time_gives_the_stored_forecast(case, information, tmp_path
     assert (np.diff(table[["q05", "q25", "q50", "q75", "q95"]]) >= 0).all()
 
 
+def test_sites_may_be_spelt_in_another_case(case, tmp_path):
+    shouted = write(case["table"].assign(site=case["table"]["site"].str.upper()), tmp_path / "upper.csv")
+    files = case["files"], [shouted, *case["files"][1:]]
+    pd.testing.assert_frame_equal(*(forecast(given, at=AT, model=case["model"]).table for given in files))
+
+
 def test_the_command_writes_text_and_marks_an_old_reading(case, tmp_path):
     table = case["table"][case["table"]["time"] < "2020-02-06 12:00+08:00"]
     latest = write(table[(table["site"] != "North") | (table["time"] < "2020-02-05")], tmp_path / "latest.csv")

@@ -111,6 +111,14 @@ def test_refused(read, content, message):
         read(content)
 
 
+def test_spellings_of_one_site_are_one_site(read):
+    content = "time,site,pm25\n" + "".join(
+        f"2024-01-13 0{hour}:00,{name},1\n"
+        for hour, name in enumerate(["North", "North", "north ", "North.", "Ｎｏｒｔｈ"])
+    )
+    assert read(content).table["site"].tolist() == ["North"] * 5
+
+
 def test_morning_ranges_are_not_offsets(read):
     content = "time,A\n2024-01-13 07:00-08:00,1\n2024-01-13 08:00-09:00,2\n"
     assert rows(read(content)) == [("13 07:00", "A", 1), ("13 08:00", "A", 2)]

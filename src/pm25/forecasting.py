@@ -77,7 +77,7 @@ def forecast(
         }
         if need_pm25 and len(sites.sites) == 1:
             options["site"] = sites.sites[0]
-        return own.read_files(own.Reading(**options), Path.cwd(), need_pm25)
+        return own.respell(own.read_files(own.Reading(**options), Path.cwd(), need_pm25), sites.sites)
 
     observations = entry.observations() if entry and not files else read(files, True)
     return issue(ensemble, sites, observations, read(weather, False) if weather else None, at, air)

@@ -7,6 +7,7 @@ Files become tables (`tables`), whose columns get roles (`columns`) and are pars
 from pm25.data.own.files import read_day_files, read_files
 from pm25.data.own.merge import native_step_hours
 from pm25.data.own.options import ALL_SITES, Reading
+from pm25.data.own.sites import respell
 from pm25.data.own.summary import check, describe
 
-__all__ = ["ALL_SITES", "Reading", "check", "describe", "native_step_hours", "read_day_files", "read_files"]
+__all__ = ["ALL_SITES", "Reading", "check", "describe", "native_step_hours", "read_day_files", "read_files", "respell"]

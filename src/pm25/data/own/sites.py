@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from pm25.data.own.options import ALL_SITES, Reading, for_file
 from pm25.data.own.tables import Table
 from pm25.data.own.values import count
 from pm25.errors import InputError
-from pm25.network import POLLUTANTS
+from pm25.network import POLLUTANTS, Observations
 
 _NOT_A_NAME = re.compile(
     r"(?<![a-z\d])((19|20)\d\d([-_.]?\d\d){0,2}年?|pm2[._]?5|pm10|so2|no2|o3|weather|hourly|daily)(?![a-z\d])", re.I
@@ -21,7 +22,21 @@ _NOT_A_NAME = re.compile(
 
 
 def _fold(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    """What the spellings of one name have in common, whatever their case, spacing, letter width or closing stop."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+
+
+def respell(observations: Observations, known: list[str]) -> Observations:
+    """Give sites the spelling that they have in `known`."""
+    spelling = {_fold(name): name for name in known}
+
+    def renamed(table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(site=table["site"].map(lambda name: spelling.get(_fold(name), name)))
+
+    daily = observations.daily_weather
+    return replace(
+        observations, table=renamed(observations.table), daily_weather=daily if daily is None else renamed(daily)
+    )
 
 
 def _stated_name(table: Table) -> str | None:
