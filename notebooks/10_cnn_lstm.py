@@ -42,5 +42,5 @@ kernel = model.settings.kernel
 weights = model.net.front.dense.weight.detach()[0].unflatten(0, (kernel, -1))[:, 0].numpy()
 filters = pd.DataFrame(weights, [f"{step:+}" for step in range(1 - kernel, 1)])
 axis = sns.heatmap(filters[filters.sum().sort_values().index], cmap="RdBu_r", center=0, cbar_kws={"label": "Weight"})
-axis.set(xlabel="Filter", ylabel="Step")
+axis.set(xlabel="Filters, by the sum of their weights", xticks=[], ylabel="Step")
 plt.show()

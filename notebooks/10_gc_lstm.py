@@ -35,7 +35,8 @@ run.trials
 show_fit(run, stage.data, "gc_lstm")
 
 # %% [markdown]
-# This is the graph. A line's width is the weight that two sites give each other.
+# This is the graph. A line's width is the weight that two sites give each other, and the sites are numbered as in
+# `data_preparation`.
 
 # %%
 network = stage.data.network
@@ -44,8 +45,8 @@ latitude, longitude = network.coordinates.T
 plt.figure(figsize=(7, 6))
 for pair in np.argwhere(np.triu(weights, 1) > 0.03):
     plt.plot(longitude[pair], latitude[pair], color="C5", linewidth=15 * weights[tuple(pair)])
-plt.scatter(longitude, latitude, color="black", zorder=3)
-for name, x, y in zip(network.sites, longitude, latitude, strict=True):
-    plt.annotate(name, (x, y), xytext=(4, 4), textcoords="offset points")
+plt.scatter(longitude, latitude, s=180, color="white", edgecolors="black", zorder=3)
+for number, position in enumerate(zip(longitude, latitude, strict=True), 1):
+    plt.text(*position, number, ha="center", va="center_baseline", fontsize=8)
 plt.gca().set(xlabel="Longitude (°E)", ylabel="Latitude (°N)")
 plt.show()

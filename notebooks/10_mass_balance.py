@@ -56,7 +56,7 @@ for axis, model in zip(axes, fitted, strict=True):
     axis.plot(data.lead_hours, data.observed(np.array([issue]))[0, :, site], "k.", label="observed")
     title = f"{data.network.sites[site]}, {data.network.times[issue]:%Y-%m-%d %H:%M}, {model.information}"
     axis.set(xlabel=LEAD, ylabel=PM25, title=title)
-axes[0].legend(loc="upper left")
+figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
 plt.show()
 
 # %% [markdown]

@@ -83,11 +83,15 @@ row = np.searchsorted(data.issues("validation"), issue)
 figure, axes = panels(len(fits), sharey=True)
 for axis, fit in zip(axes, fits, strict=True):
     columns = {name: values[row, :, site] for name, values in fit.forecasts["validation"].items()}
-    axis.fill_between(data.lead_hours, columns["q05"], columns["q95"], color=colour("ensemble"), alpha=0.2)
-    axis.plot(data.lead_hours, columns["pm25"], color=colour("ensemble"))
-    axis.plot(data.lead_hours, data.observed(np.array([issue]))[0, :, site], "k.")
-    axis.set(
-        xlabel=LEAD,
-        ylabel=PM25,
-        title=f"{data.network.sites[site]}, {data.network.times[issue]:%Y-%m-%d %H:%M}, {fit.model.information}",
-    )
+    shade = colour("ensemble")
+    axis.fill_between(data.lead_hours, columns["q05"], columns["q95"], color=shade, alpha=0.2, label="90% interval")
+    axis.plot(data.lead_hours, columns["pm25"], color=shade, label="forecast")
+    axis.plot(data.lead_hours, data.observed(np.array([issue]))[0, :, site], "k.", label="observed")
+    title = f"{data.network.sites[site]}, {data.network.times[issue]:%Y-%m-%d %H:%M}, {fit.model.information}"
+    axis.set(xlabel=LEAD, ylabel=PM25, title=title)
+figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
+plt.show()
+
+# %% [markdown]
+# A 90% interval misses one time in ten, and this case was picked for being the worst. `verification` counts how often
+# the intervals hold over the whole test period, and in its episodes.
