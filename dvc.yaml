@@ -103,6 +103,7 @@ stages:
         - &ensemble ${package}/models/ensemble.py
         - &ensembling ${package}/ensembling.py
         - &uncertainty ${package}/uncertainty.py
+        - *scores
         - *table
         - *saved
       params:

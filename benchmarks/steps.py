@@ -9,8 +9,9 @@ import torch
 from torch import nn
 
 from pm25.experiments import Experiment
+from pm25.geography import coupling, tau
 from pm25.models.pme_gan import DISCRIMINATOR_SIZES
-from pm25.models.ts_lstm import TSLSTM
+from pm25.models.ts_lstm import TSLSTM, TSNet
 from pm25.pipeline import model_settings, study_settings
 from pm25.studies.pme_gan_paper import city_models
 from pm25.training.layers import LSTM
@@ -25,7 +26,7 @@ def simulated(sites, days, **options):
     return entry.dataset(entry.observations())
 
 
-def milliseconds(*steps, repeats=9, calls=10):
+def milliseconds(*steps, repeats=25, calls=10):
     """Median time of a call. The steps take turns, so that they meet the same conditions."""
     taken = []
     for _ in range(repeats + 1):
@@ -66,14 +67,30 @@ class LoopLSTM(LSTM):
         return state[:, None] if last else torch.stack(states, 1)
 
 
+class LoopNet(TSNet):
+    """The equations as they are written: τ, P1 and P2 are computed in the loop too, and not once for the record."""
+
+    def forward(self, batch):
+        layer, pushes = self.encoder, []
+        for wind in batch.past("wind").unbind(1):
+            links = tau(wind, self.local)
+            pushes.append(torch.stack([links.clamp(max=0).sum(-1), links.clamp(min=0).sum(-1)], -1).tanh())
+        state = self.dropout(layer(batch.past("history"), torch.stack(pushes, 1), last=True).squeeze(1))
+        return self.head(layer.mix(state, batch.now("wind"))).mT
+
+
 def ts_lstm():
+    """Times of the plain loop, of that loop given P1 and P2, and of ours."""
     data, settings = simulated(12, 60), model_settings("ts_lstm").changed(max_epochs=1, epoch_batches=1)
-    ours, plain = (TSLSTM(settings).fit(data) for _ in range(2))
-    plain.net.encoder.lstm.__class__ = LoopLSTM
-    np.testing.assert_allclose(
-        *(model.predict(data.network, data.issues("test")) for model in (ours, plain)), atol=1e-2
-    )
-    return milliseconds(our_step(plain, data), our_step(ours, data))
+    plain, helped, ours = (TSLSTM(settings).fit(data) for _ in range(3))
+    link = coupling(data.network.paths, "local")
+    plain.net.__class__, plain.net.local = LoopNet, torch.tensor(link / plain._typical(link))
+    for model in (plain, helped):
+        model.net.encoder.lstm.__class__ = LoopLSTM
+        np.testing.assert_allclose(
+            *(one.predict(data.network, data.issues("test")) for one in (model, ours)), atol=1e-2
+        )
+    return milliseconds(*(our_step(model, data) for model in (plain, helped, ours)))
 
 
 def plain_gan(settings, features, window):
@@ -115,8 +132,10 @@ def replicas():
 
 
 def measure(*_):
+    plain, helped, ours = ts_lstm()
     rows = {
-        "`ts_lstm` against a per-step loop": ts_lstm(),
+        "`ts_lstm` against a per-step loop over its equations": (plain, ours),
+        "the same, when the loop is given P1 and P2 ready made": (helped, ours),
         f"PME-GAN, each of {REPLICAS} replicas against `nn.LSTM`": replicas(),
     }
     torch.set_num_threads(2)

@@ -113,7 +113,7 @@ race = pd.DataFrame(
 stage.save("race", race)
 page.table(race, "## Time to a peer's error\n\nOn validation. An empty cell means that `mass_balance` never got there.")
 page.say(
-    "All are scored on the same validation rows, and timed by the processor time of their one thread. The times of "
+    "All are scored on the same validation rows, and timed by the processor time that they use. The times of "
     "`mass_balance` and `lightgbm` include that scoring, and those of neuralforecast's networks leave it out."
 )
 page.figure("race", figure, "Validation error against training time, a line for each seed.")

@@ -14,7 +14,7 @@ from pm25.params import Strict, validate
 from pm25.windows import Scaler, Windows
 
 STOPPING_FORECASTS = 7_000  # about how many (issue time, lead) pairs early stopping looks at, each with all its sites
-clock = time.thread_time  # a fit has one thread, and is not charged for the time that it waits for a core
+clock = time.process_time  # a fit has a process to itself, and is not charged for waiting for a core
 
 
 class Settings(Strict):
