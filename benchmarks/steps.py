@@ -10,6 +10,7 @@ from torch import nn
 
 from pm25.experiments import Experiment
 from pm25.geography import coupling, tau
+from pm25.models.lstm import PlainLSTM
 from pm25.models.pme_gan import DISCRIMINATOR_SIZES
 from pm25.models.ts_lstm import TSLSTM, TSNet
 from pm25.pipeline import model_settings, study_settings
@@ -93,6 +94,14 @@ def ts_lstm():
     return milliseconds(*(our_step(model, data) for model in (plain, helped, ours)))
 
 
+def rounding():
+    """The two are the same on a processor without bfloat16."""
+    data, settings = simulated(12, 60), model_settings("lstm").changed(max_epochs=1, epoch_batches=1, hidden=64)
+    plain, ours = (PlainLSTM(settings).fit(data) for _ in range(2))
+    plain.net.stack.layers[0].exact = True
+    return milliseconds(our_step(plain, data), our_step(ours, data))
+
+
 def plain_gan(settings, features, window):
     """One city's PME-GAN on `nn.LSTM` and `torch.optim.Adam`."""
     lstm = nn.LSTM(features, settings.hidden, settings.layers, batch_first=True)
@@ -136,6 +145,7 @@ def measure(*_):
     rows = {
         "`ts_lstm` against a per-step loop over its equations": (plain, ours),
         "the same, when the loop is given P1 and P2 ready made": (helped, ours),
+        "`lstm` of 64 units, in bfloat16 against float32": rounding(),
         f"PME-GAN, each of {REPLICAS} replicas against `nn.LSTM`": replicas(),
     }
     torch.set_num_threads(2)

@@ -114,6 +114,7 @@ stage.save("race", race)
 page.table(race, "## Time to a peer's error\n\nOn validation. An empty cell means that `mass_balance` never got there.")
 page.say(
     "All are scored on the same validation rows, and timed by the processor time that they use. The times of "
-    "`mass_balance` and `lightgbm` include that scoring, and those of neuralforecast's networks leave it out."
+    "`mass_balance` and `lightgbm` include that scoring, and those of neuralforecast's networks leave it out. "
+    "The peers train in float32, their default; `mass_balance` uses bfloat16 where the processor has it."
 )
 page.figure("race", figure, "Validation error against training time, a line for each seed.")

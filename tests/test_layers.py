@@ -31,6 +31,14 @@ def test_lstm_equals_torch(copies, factors):
         torch.testing.assert_close(layer(x, factors)[:, :, site], expected, atol=1e-5, rtol=0)
 
 
+def test_rounding_keeps_the_gradient_and_leaves_forecasts_alone():
+    x = torch.randn(8, 24, 6, 10, generator=streams(1)[0])
+    layers = [LSTM(streams(1), 10, 32, exact) for exact in (False, True)]
+    rounded, exact = (torch.autograd.grad(layer(x, last=True).square().sum(), layer.weight)[0] for layer in layers)
+    assert (rounded - exact).norm() < 0.02 * exact.norm()
+    assert torch.equal(*(layer.eval()(x) for layer in layers))
+
+
 @pytest.mark.parametrize("copies", [1, 3])
 def test_gru_equals_torch(copies):
     layer, x = GRU(streams(copies), 4, 6), torch.randn(5, 7, 3, 4, generator=streams(1)[0])

@@ -34,7 +34,8 @@ class GeographicLayer(nn.Module):
         super().__init__()
         self.gated, self.mixed = settings.k in ("local", "both"), settings.k in ("global", "both")
         self.literal, self.outputs = settings.cell == "literal", settings.hidden * (1 + self.mixed)
-        self.lstm, self.gain = LSTM(streams, inputs, settings.hidden), nn.Parameter(torch.full((2,), 0.1))
+        self.lstm = LSTM(streams, inputs, settings.hidden, exact=True)  # so that the ablations differ in K alone
+        self.gain = nn.Parameter(torch.full((2,), 0.1))
         self.link = nn.Buffer(torch.tensor(link))
 
     def factors(self, pushes: Tensor) -> Tensor:

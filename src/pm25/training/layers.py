@@ -11,6 +11,9 @@ from pm25.training.scan import GRUScan, LSTMScan
 
 Streams = list[torch.Generator]
 
+NATIVE_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # elsewhere it is emulated, and slower
+FEWEST_ROUNDED_UNITS = 32  # a smaller LSTM has too little arithmetic to gain
+
 
 def uniform(streams: Streams, fan_in: int, *shape: int) -> nn.Parameter:
     draws = torch.stack([torch.rand(shape, generator=stream) for stream in streams])
@@ -82,12 +85,14 @@ def _from_scan(states: Tensor, batch: int) -> Tensor:
 class LSTM(nn.Module):
     """Returns the state at every step or, which is quicker, at the `last` alone: a time axis of length one.
 
-    `factors`, (batch, time, site, 2), scale the input and forget gates.
+    `factors`, (batch, time, site, 2), scale the input and forget gates. Unless it is `exact`, a plain pooled layer
+    trains in bfloat16 on processors that have it. Its weights, their updates and its forecasts stay in float32.
     """
 
-    def __init__(self, streams: Streams, inputs: int, hidden: int) -> None:
+    def __init__(self, streams: Streams, inputs: int, hidden: int, exact: bool = False) -> None:
         super().__init__()
         self.hidden, self.weight = hidden, uniform(streams, hidden, 4 * hidden, hidden + inputs + 1)
+        self.exact = exact or hidden < FEWEST_ROUNDED_UNITS
 
     def forward(self, x: Tensor, factors: Tensor | None = None, last: bool = False) -> Tensor:
         copies = len(self.weight)
@@ -99,12 +104,14 @@ class LSTM(nn.Module):
 
     def _fused(self, x: Tensor, last: bool) -> Tensor:
         """torch's own kernel, for the plain case."""
-        weight, start = self.weight[0], x.new_zeros(1, x.shape[1], self.hidden)
-        parts = weight[:, self.hidden : -1], weight[:, : self.hidden], weight[:, -1], torch.zeros_like(weight[:, -1])
+        rounded = self.training and not self.exact and x.is_cpu and NATIVE_BFLOAT16
+        kind, size = torch.bfloat16 if rounded else x.dtype, self.hidden
+        weight, start = self.weight[0].to(kind), x.new_zeros(1, x.shape[1], size, dtype=kind)
+        parts = weight[:, size:-1], weight[:, :size], weight[:, -1], torch.zeros_like(weight[:, -1])
         contiguous = [part.contiguous() for part in parts]
         with torch.backends.cudnn.flags(enabled=False):  # cuDNN wants the weights in a buffer of its own
-            states, final, _ = torch.lstm(x, (start, start), contiguous, True, 1, 0.0, False, False, False)
-        return final if last else states
+            states, final, _ = torch.lstm(x.to(kind), (start, start), contiguous, True, 1, 0.0, False, False, False)
+        return (final if last else states).to(x.dtype)
 
 
 class GRU(nn.Module):
