@@ -28,7 +28,7 @@ from pm25.data.download import locate
 from pm25.evaluation.correlation import between_sites, moments, pearson, readings
 from pm25.geography import coupling, tau
 from pm25.page import Page
-from pm25.plots.analysis import land_map, rose, site_matrix
+from pm25.plots.analysis import land_map, rose, site_matrices
 from pm25.plots.style import PM25, panels
 from pm25.stage import Stage
 
@@ -42,13 +42,8 @@ if network.paths:
     figure, axes = panels(1 + has_vegetation, height=4.4)
     land_map(axes[0], network, lambda *point: 1000 * terrain.elevation_km(*point), "Elevation (m)", "YlOrBr")
     if has_vegetation:
-        land_map(
-            axes[1],
-            network,
-            partial(terrain.sample, terrain.read_ndvi(locate("ndvi"))),
-            "NDVI, January to June 2014",
-            "Greens",
-        )
+        vegetation = partial(terrain.sample, terrain.read_ndvi(locate("ndvi")))
+        land_map(axes[1], network, vegetation, "NDVI, January to June 2014", "Greens")
     for axis in axes:
         axis.locator_params("x", nbins=5)
     page.figure("map", figure, "The sites, numbered as on the data page, on the grids that τ is measured from.")
@@ -80,19 +75,12 @@ if len(network.sites) < 2:
 if network.paths:
     wind = np.full((len(network.sites), 2), 3 / np.sqrt(2))
     forms = {"local": "Local, eq. 2", "printed": "Global, eq. 1 as printed", "attenuated": "Global, attenuated"}
-    figure, axes = panels(3, height=3.3)
-    for axis, (form, title) in zip(axes, forms.items(), strict=True):
-        links = tau(wind, coupling(network.paths, form))
-        site_matrix(
-            axis, links / (np.abs(links).max() or 1), title, "τ over its largest value", cmap="RdBu_r", vmin=-1, vmax=1
-        )
+    links = {title: tau(wind, coupling(network.paths, form)) for form, title in forms.items()}
+    relative = {title: matrix / (np.abs(matrix).max() or 1) for title, matrix in links.items()}
+    figure = site_matrices(relative, "τ over its largest value", cmap="RdBu_r", vmin=-1, vmax=1)
     flat = np.mean(between_sites(network.paths["mountain_km3"]) == 0)
-    page.figure(
-        "tau",
-        figure,
-        f"τ for a south-west wind. No mountain lies between {flat:.0%} of the pairs, so the printed eq. 1 leaves them "
-        "unlinked.",
-    )
+    unlinked = f"No mountain lies between {flat:.0%} of the pairs, so the printed eq. 1 leaves them unlinked."
+    page.figure("tau", figure, f"τ for a south-west wind. {unlinked}")
 
 # %% [markdown]
 # Now the correlations. The paper's "time lag" may mean that one series is shifted, or that both are averaged over that
@@ -105,30 +93,28 @@ short, long = (max(1, round(hours / step_hours)) for hours in (1, 36))
 cases = {f"shifted by {short * step_hours} h": readings(finest, short)["shifted by"]}
 cases |= {f"{name} {long * step_hours} h": pair for name, pair in readings(finest, long).items()}
 matrices = {name: pearson(moments(x.to_numpy(), y.to_numpy(), pairs=True)) for name, (x, y) in cases.items()}
-figure, axes = panels(len(matrices), height=3.3)
-for axis, (name, matrix) in zip(axes, matrices.items(), strict=True):
-    site_matrix(axis, matrix, name.capitalize(), "Pearson r", cmap="cividis", vmin=0, vmax=1)
+titled = {name.capitalize(): matrix for name, matrix in matrices.items()}
+figure = site_matrices(titled, "Pearson r", cmap="cividis", vmin=0, vmax=1)
 page.figure("correlation", figure, "Correlation of PM2.5 between sites.")
-summary = (
-    pd.DataFrame({name: between_sites(matrix) for name, matrix in matrices.items()})
-    .agg(["mean", "min", "max"])
-    .T.reset_index(names="reading")
-)
+
+# %% [markdown]
+# The paper quotes single figures for these matrices. Ours leave out the diagonal, where a site meets itself.
+
+# %%
+by_pair = pd.DataFrame({name: between_sites(matrix) for name, matrix in matrices.items()})
+summary = by_pair.agg(["mean", "min", "max"]).T.reset_index(names="reading")
 stage.save("correlation", summary)
 page.table(summary, "Over all pairs of different sites:")
+
+# %% [markdown]
+# If transport links the sites, near pairs should move together more than far ones.
 
 # %%
 if network.paths:
     figure, (axis,) = panels(1)
-    for (name, matrix), marker in zip(matrices.items(), "os^", strict=False):
-        axis.plot(
-            between_sites(network.paths["distance_km"]),
-            between_sites(matrix),
-            marker,
-            markersize=3,
-            alpha=0.6,
-            label=name,
-        )
+    distance = between_sites(network.paths["distance_km"])
+    for name, marker in zip(by_pair, "os^", strict=False):
+        axis.plot(distance, by_pair[name], marker, markersize=3, alpha=0.6, label=name)
     axis.set(xlabel="Distance (km)", ylabel="Pearson r")
     figure.legend(loc="outside right center")
     page.figure("distance", figure, "Correlation against distance, a point for each pair of sites.")

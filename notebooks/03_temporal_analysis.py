@@ -45,11 +45,8 @@ figure, (axis,) = panels(1)
 axis.plot(autocorrelation, color="C5", linewidth=0.7)
 axis.plot(mean, color="black")
 axis.set(xlabel="Lag (h)", ylabel="Autocorrelation")
-fades = (
-    f"falls below 1/e after {mean.index[mean < 1 / np.e][0]} h"
-    if (mean < 1 / np.e).any()
-    else "stays above 1/e throughout"
-)
+faded = mean.index[mean < 1 / np.e]
+fades = f"falls below 1/e after {faded[0]} h" if len(faded) else "stays above 1/e throughout"
 page.figure("autocorrelation", figure, f"A line for each site. Their mean, in black, {fades}.")
 
 # %% [markdown]
@@ -84,10 +81,7 @@ above = by_step.rolling(network.steps(24), center=True, min_periods=1).mean() > 
 spells = by_step[above].dropna().groupby((~above).cumsum())
 episodes = pd.DataFrame({"hours": spells.size() * network.step_hours, "peak": spells.max()})
 if episodes.empty:
-    page.say(
-        f"The network's daily mean never exceeds {threshold:g} µg/m³. The threshold is set in "
-        "`params/air_quality.yaml`."
-    )
+    page.say(f"The network's daily mean never exceeds {threshold:g} µg/m³, the threshold in `params/air_quality.yaml`.")
     stage.stop("There are no episodes to draw.")
 offsets = np.arange(-network.steps(72), network.steps(72) + 1)
 shapes = pd.DataFrame(
@@ -99,8 +93,7 @@ sizes.set(xlabel="Duration (h)", ylabel=f"Peak {PM25}")
 shape.fill_between(shapes.columns, shapes.quantile(0.25), shapes.quantile(0.75), alpha=0.25)
 shape.plot(shapes.median())
 shape.set(xlabel="Hours from the peak", ylabel=PM25, ylim=(0, None))
-page.figure(
-    "episodes",
-    figure,
-    f"The {len(episodes)} episodes above {threshold:g} µg/m³, and their median course with its interquartile range.",
+caption = (
+    f"The {len(episodes)} episodes above {threshold:g} µg/m³, and their median course with its interquartile range."
 )
+page.figure("episodes", figure, caption)

@@ -35,8 +35,7 @@ differences = pick(stage.load("scoring", "differences"), metric="rmse")
 page.say(
     f"Test period, all leads, {scores['n'].iloc[0]:,} measured values. RMSE and MAE are in µg/m³ and are means over "
     f"seeds. MAPE leaves out values below {MAPE_FLOOR:g} µg/m³, where it would measure instrument noise. Skill is how "
-    "far "
-    "RMSE is below persistence's, with a 95% interval from resampling weeks and seeds."
+    "far RMSE is below persistence's, with a 95% interval from resampling weeks and seeds."
 )
 skill = pick(differences, against="persistence")
 table = results.overall(scores).merge(skill.assign(interval=percent(skill)))
@@ -91,21 +90,16 @@ def cards(table, columns):
     }
 
 
-page.figure(
-    "scorecard",
-    results.scorecard(cards(results.at_leads(scores), "lead_hours"), LEAD),
-    "Skill by lead, best model first.",
-)
-page.figure(
-    "sites", results.scorecard(cards(stage.load("scoring", "sites"), "site"), "Site"), "Skill by site, over all leads."
-)
+by_lead, by_site = cards(results.at_leads(scores), "lead_hours"), cards(stage.load("scoring", "sites"), "site")
+page.figure("scorecard", results.scorecard(by_lead, LEAD), "Skill by lead, best model first.")
+page.figure("sites", results.scorecard(by_site, "Site"), "Skill by site, over all leads.")
 
 # %%
-page.say(
-    f"[scores.csv](../{stage.experiment}/scores.csv) has every score by lead, and "
-    f"[sites.csv](../{stage.experiment}/scoring/sites.csv) by site. "
-    f"[differences.csv](../{stage.experiment}/scoring/differences.csv) "
-    f"compares every pair of models. [trials.csv](../{stage.experiment}/scoring/trials.csv) lists the settings tried, "
-    f"with each fit's best and last epoch, and [weights.csv](../{stage.experiment}/scoring/weights.csv) the "
-    "ensemble's weights."
-)
+files = {
+    "scores.csv": "every score, by lead",
+    "scoring/sites.csv": "the scores by site",
+    "scoring/differences.csv": "every pair of models, with intervals",
+    "scoring/trials.csv": "the settings tried, with each fit's best and last epoch",
+    "scoring/weights.csv": "the ensemble's weights",
+}
+page.say("\n".join(f"- [{name}](../{stage.experiment}/{name}): {holds}." for name, holds in files.items()))

@@ -18,7 +18,6 @@ output = "scratch"  # the pipeline passes its own folder, so a run by hand leave
 
 # %%
 import numpy as np
-import pandas as pd
 import seaborn as sns
 
 from pm25 import params
@@ -39,15 +38,11 @@ informations = list(summary["information"].unique())
 # warnings that were false, and CSI is hits over hits, misses and false alarms together.
 
 # %%
-names = {"hits": "hits", "misses": "misses", "false_alarms": "false alarms", "pod": "POD", "far": "FAR", "csi": "CSI"}
-for information, rows in results.by_information(summary).items():
-    warnings = (
-        rows.sort_values("csi", ascending=False)
-        .round(dict.fromkeys(list(names)[:3], 0))
-        .astype(dict.fromkeys(list(names)[:3], int))
-    )
+names = {"false_alarms": "false alarms", "pod": "POD", "far": "FAR", "csi": "CSI"}
+whole = {name: summary[name].round().astype(int) for name in ("hits", "misses", "false_alarms")}
+for information, rows in results.by_information(summary.assign(**whole)).items():
     page.table(
-        warnings[["model", *names]].rename(columns=names),
+        rows.sort_values("csi", ascending=False)[["model", "hits", "misses", *names]].rename(columns=names),
         f"Warnings of a step above {air.threshold:g} µg/m³, over all leads. {results.SETTING[information]}.",
     )
 
@@ -59,29 +54,19 @@ for information, rows in results.by_information(summary).items():
 tomorrow = stage.load("scoring", "tomorrow")
 if tomorrow["days"].sum():
     apart = (tomorrow["observed"].map(air.classes.index) - tomorrow["forecast"].map(air.classes.index)).abs()
-    days = (
-        tomorrow.assign(right=tomorrow["days"] * (apart == 0), near=tomorrow["days"] * (apart <= 1))
-        .groupby(["information", "model"])[["days", "right", "near"]]
-        .sum()
-    )
-    shares = pd.DataFrame({"right class (%)": days["right"], "within one class (%)": days["near"]}).div(
-        days["days"] / 100, axis=0
-    )
-    page.table(
-        shares.reset_index().sort_values(["information", "right class (%)"], ascending=[True, False]),
-        f"Tomorrow's class under {air.standard}.",
-        1,
-    )
+    judged = tomorrow.assign(right=tomorrow["days"] * (apart == 0), near=tomorrow["days"] * (apart <= 1))
+    days = judged.groupby(["information", "model"])[["days", "right", "near"]].sum()
+    shares = 100 * days[["right", "near"]].div(days["days"], axis=0)
+    shares = shares.sort_values(["information", "right"], ascending=[True, False])
+    shares.columns = ["right class (%)", "within one class (%)"]
+    page.table(shares.reset_index(), f"Tomorrow's class under {air.standard}.", 1)
     figure, axes = panels(len(informations), height=4.2, sharey=True)
     for axis, information in zip(axes, informations, strict=True):
-        counts = pick(tomorrow, model="ensemble", information=information).pivot(
-            index="observed", columns="forecast", values="days"
-        )
-        sns.heatmap(
-            counts.loc[list(air.classes), list(air.classes)], annot=True, fmt=".0f", cmap="Blues", cbar=False, ax=axis
-        )
+        rows, classes = pick(tomorrow, model="ensemble", information=information), list(air.classes)
+        counts = rows.pivot(index="observed", columns="forecast", values="days").loc[classes, classes]
+        sns.heatmap(counts, annot=True, fmt=".0f", cmap="Blues", cbar=False, ax=axis)
         axis.set(title=results.setting_title(information), xlabel="Forecast class", ylabel="Observed class")
-        axis.set_xticklabels(air.classes, rotation=25, ha="right")
+        axis.set_xticklabels(classes, rotation=25, ha="right")
     page.figure(
         "tomorrow",
         figure,
@@ -120,12 +105,13 @@ page.figure(
     "conditional_quantiles", figure, "The median, 50% and 90% ranges of what was measured, by forecast (first seed)."
 )
 
+# %% [markdown]
+# A Taylor diagram splits the error into correlation and spread. A forecast that hedges against what it cannot know
+# varies less than the truth, so it lies nearer the centre than persistence does.
+
 # %%
-page.figure(
-    "taylor",
-    results.taylor_diagram(summary),
-    "Taylor diagram. The nearer a model is to the star, the smaller its centred RMSE.",
-)
+figure = results.taylor_diagram(summary)
+page.figure("taylor", figure, "Taylor diagram. The nearer a model is to the star, the smaller its centred RMSE.")
 
 # %% [markdown]
 # Only the ensemble gives calibrated probabilities. Its intervals should hold their shares at every lead, and of the
@@ -150,14 +136,12 @@ page.figure(
     "uncertainty", figure, "Coverage of the 50% and 90% intervals, with bands of 3 points around each, and reliability."
 )
 
+# %% [markdown]
+# An interval can hold its share over the year and still fail when it is needed: in winter, and when the air is bad.
+
 # %%
-page.table(
-    coverage[~at_lead].assign(**{"in 90%": 100 * coverage["inside_90"], "in 50%": 100 * coverage["inside_50"]})[
-        ["information", "group", "n", "in 90%", "in 50%"]
-    ],
-    "Coverage in percent.",
-    1,
-)
+held = coverage[~at_lead].assign(**{"in 90%": 100 * coverage["inside_90"], "in 50%": 100 * coverage["inside_50"]})
+page.table(held[["information", "group", "n", "in 90%", "in 50%"]], "Coverage in percent.", 1)
 brier = reliability.groupby("information").apply(lambda bins: np.average(bins["brier"], weights=bins["n"]))
 losses = pick(summary, model="ensemble").set_index("information")[["pinball"]].assign(brier=brier)
 page.table(

@@ -38,31 +38,24 @@ rows, fits = [], []
 for transport in ("on", "off"):
     for wind, informations in (("hourly", ["past"]), ("daily", ["weather", "past"])):
         data = simulated(entry, settings.days, transport == "on", wind == "daily")
-        jobs = [
-            job
-            for name in informations
-            for job in variants(base, {FULL: {}, SHUFFLED: {}}, name, transport=transport, wind=wind)
-        ]
+        labels = {"transport": transport, "wind": wind}
+        jobs = [job for name in informations for job in variants(base, {FULL: {}, SHUFFLED: {}}, name, **labels)]
         sums, facts = run_variants(data, jobs, stage.compute, f"transport {transport}, {wind} wind")
         fits.append(facts)
         for information in reversed(informations):
-            found = gain(
-                *(pick(sums, split="test", information=information, variant=name) for name in (FULL, SHUFFLED))
-            )
+            tested = pick(sums, split="test", information=information)
+            found = gain(pick(tested, variant=FULL), pick(tested, variant=SHUFFLED))
             rows.append((f"transport {transport}, {wind} wind, {information}", *found, verdict(found)))
 control = pd.DataFrame(rows, columns=["case", "gain", "low", "high", "verdict"])
 stage.save("control", control)
 stage.save("fits", pd.concat(fits))
 
+# %% [markdown]
+# The first row is the test of the test. The rows with transport off show whether it also finds what is not there.
+
 # %%
 page = Page(stage, "Can the shuffled-wind test see transport")
-shown = pd.DataFrame(
-    {
-        "case": control["case"],
-        "true wind's RMSE lower by": percent(control),
-        "true wind beats shuffled": control["verdict"],
-    }
-)
+shown = control[["case"]].assign(**{"true wind's RMSE lower by": percent(control), "a real gain": control["verdict"]})
 page.table(
     shown,
     "TS-LSTM with the true and with shuffled wind in τ, on **simulated** networks. Daily wind comes with 3-hour "

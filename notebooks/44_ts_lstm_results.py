@@ -66,15 +66,8 @@ figure, (left, right) = panels(2, sharey=True)
 left.errorbar(table_1["window_hours"], table_1["rmse"], table_1["rmse_seed_sd"], marker="o", color=colour("ts_lstm"))
 left.set(xlabel="Input window (h)", ylabel=RMSE, xticks=table_1["window_hours"])
 for (window, rows), line in zip(table_2.groupby("window"), ("-", "--"), strict=False):
-    right.errorbar(
-        rows["hidden"],
-        rows["rmse"],
-        rows["rmse_seed_sd"],
-        marker="o",
-        linestyle=line,
-        color=colour("ts_lstm"),
-        label=window,
-    )
+    look = {"marker": "o", "linestyle": line, "color": colour("ts_lstm")}
+    right.errorbar(rows["hidden"], rows["rmse"], rows["rmse_seed_sd"], label=window, **look)
 right.set(xlabel="Hidden units", xticks=table_2["hidden"].unique())
 right.legend(title="Window", handlelength=4)
 page.figure(
@@ -113,9 +106,7 @@ for axis, (title, lead) in zip(axes, {"First lead": slice(1), "All leads": slice
     axis.set(xlabel=f"Observed {PM25}", ylabel=f"Forecast {PM25}", title=title)
     axis.legend()
 page.figure(
-    "figure_7",
-    figure,
-    "**Figure 7.** Forecast against observed for a random sample of test values, with the fitted line.",
+    "figure_7", figure, "**Figure 7.** Forecast against observed for sampled test values, with the fitted line."
 )
 
 # %% [markdown]
@@ -138,13 +129,8 @@ for axis, (information, rows) in zip(axes, table.groupby("information"), strict=
     forest(axis, rows, "variant", "RMSE below the plain LSTM's (%)")
     axis.set(title=setting_title(information))
 page.figure("ablations", figure, "The ablations, with paired 95% intervals over weeks and seeds.")
-wind = pd.concat(
-    [
-        pick(gains(rows, "variant", "shuffled wind"), variant="K both").assign(information=name)
-        for name, rows in ablations
-    ],
-    ignore_index=True,
-)
+against_shuffled = [gains(rows, "variant", "shuffled wind").assign(information=name) for name, rows in ablations]
+wind = pick(pd.concat(against_shuffled, ignore_index=True), variant="K both")
 publish("wind", wind, ["information"], "**True wind**, compared with shuffled wind.")
 for name in stage.plan.studies.transport_control:
     page.say(
@@ -157,12 +143,6 @@ for name in stage.plan.studies.transport_control:
 # %%
 tried = stage.cached("learning_rules", "sums")
 rates = {rule: best_on_validation(rows, "learning_rate") for rule, rows in tried.groupby("rule")}
-rules = gains(
-    pd.concat(pick(tried, split="test", rule=rule, learning_rate=rate) for rule, rate in rates.items()), "rule", "BPTT"
-)
-publish(
-    "learning_rules",
-    rules.assign(rate=rules["rule"].map(rates)),
-    ["rule", "rate"],
-    "**Eq. 11** on a small cell, one step ahead, compared with BPTT.",
-)
+chosen = pd.concat(pick(tried, split="test", rule=rule, learning_rate=rate) for rule, rate in rates.items())
+rules = gains(chosen, "rule", "BPTT").assign(rate=lambda table: table["rule"].map(rates))
+publish("learning_rules", rules, ["rule", "rate"], "**Eq. 11** on a small cell, one step ahead, compared with BPTT.")

@@ -21,7 +21,7 @@ import pandas as pd
 
 from pm25 import text
 from pm25.evaluation.bootstrap import gains, percent
-from pm25.evaluation.scores import pick, scores
+from pm25.evaluation.scores import pick, rmse, scores
 from pm25.page import Page
 from pm25.pipeline import study_settings
 from pm25.plots.style import PM25, RMSE, colour, panels
@@ -93,29 +93,21 @@ page.figure(
 # %%
 observed = data.observed(issues)
 peaks, last = observed > np.nanquantile(observed, 0.95), data.network.pm25[issues, None]
-shapes = (
-    pd.DataFrame(
-        {
-            "adversarial": weight,
-            "RMSE of peaks": np.sqrt(np.mean((values - observed)[peaks] ** 2)),
-            "bias of peaks": np.mean((values - observed)[peaks]),
-            "spread": values[np.isfinite(observed)].std() / np.nanstd(observed),
-            "spread of changes": np.nanstd(values - last) / np.nanstd(observed - last),
-        }
-        for (_, weight, _), values in by_variant(pick(forecasts, model="pme_gan"))
-    )
-    .groupby("adversarial")
-    .mean()
-    .astype(float)
-    .reset_index()
+by_seed = pd.DataFrame(
+    {
+        "adversarial": weight,
+        "RMSE of peaks": rmse(values[peaks], observed[peaks]),
+        "bias of peaks": np.mean((values - observed)[peaks]),
+        "spread": values[np.isfinite(observed)].std() / np.nanstd(observed),
+        "spread of changes": np.nanstd(values - last) / np.nanstd(observed - last),
+    }
+    for (_, weight, _), values in by_variant(pick(forecasts, model="pme_gan"))
 )
+shapes = by_seed.astype(float).groupby("adversarial", as_index=False).mean()
 adversary = shapes.merge(gains(pick(sums, model="pme_gan"), "adversarial", 0.0))
 stage.save("adversary", adversary)
-shown = (
-    adversary[["adversarial", "rmse", "mae", *shapes.columns[1:]]]
-    .rename(columns=NAMES)
-    .assign(**{"RMSE lower by": percent(adversary)})
-)
+shown = adversary[["adversarial", "rmse", "mae", *shapes.columns[1:]]].rename(columns=NAMES)
+shown["RMSE lower by"] = percent(adversary)
 page.table(
     shown, "**The adversarial weight.** Peaks are the highest 5% of observations. Spreads are over the observed one."
 )
@@ -140,9 +132,8 @@ REMEDIES = {
     "pretrained, fine-tuned": "#DDCC77",
 }
 figure, axes = panels(2, height=4.6, sharey=True)
-for axis, methods in zip(
-    axes, (COLOURS, {name: COLOURS[name] for name in ("persistence", "generator alone")} | REMEDIES), strict=True
-):
+references = {name: COLOURS[name] for name in ("persistence", "generator alone")}
+for axis, methods in zip(axes, (COLOURS, references | REMEDIES), strict=True):
     for method, shade in methods.items():
         curve = pick(each, method=method).groupby("days")["rmse"]
         axis.plot(curve.mean(), marker="o", color=shade, label=method)
@@ -181,7 +172,8 @@ page.table(
 advice = []
 for days, rows in small.groupby("days"):
     best, alone = means[days].idxmin(), means[days].drop(["pretrained", "pretrained, fine-tuned"]).idxmin()
-    lower = percent(table := gains(rows, "method", "persistence")).set_axis(table["method"])
+    skills = gains(rows, "method", "persistence").set_index("method")
+    lower = percent(skills)
     advice.append((days, best, lower[best], alone, lower[alone]))
 advice = pd.DataFrame(
     advice,

@@ -1,5 +1,6 @@
 """The report's front page, from stored tables."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import matplotlib.pyplot as plt
@@ -47,44 +48,50 @@ def _against(row: pd.Series) -> str:
     return f"not clearly different ({-row['gain']:+.1%}) from"
 
 
-def findings(stage: Stage, claims: pd.DataFrame) -> Iterator[str]:
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _ensemble(stage: Stage, name: str) -> str:
+    scores = _scores(stage, name)
+    rmse = results.overall(scores).set_index(["information", "model"])["rmse"]
+    differences = stage.load("scoring", "differences", name)
+    gains = pick(differences, metric="rmse", model="ensemble", information="past").set_index("against")
+    rival = rmse["past"].drop(["ensemble", "persistence", "lightgbm", "mass_balance"], errors="ignore").idxmin()
+    skill = pick(results.at_leads(scores), model="ensemble", information="past")["skill"]
+    coverage = pick(stage.load("scoring", "coverage", name), information="past")
+    held = coverage.loc[coverage["group"].str.startswith("lead"), "inside_90"]
+    finding = (
+        f"**On {label(name)}, our ensemble's RMSE is {rmse['past', 'ensemble']:.1f} µg/m³**, "
+        f"{_against(gains.loc['persistence'])} persistence's and {_against(gains.loc[rival])} that of `{rival}`, the "
+        f"best of the papers' models and the simple baselines. It beats persistence at {(skill > 0).sum()} of "
+        f"{len(skill)} leads, and its 90% interval holds {held.min():.0%} to {held.max():.0%} of the values, by lead."
+    )
+    if ("weather", "ensemble") in rmse:
+        finding += f" Given the observed future weather, its RMSE is {rmse['weather', 'ensemble']:.1f}."
+    return finding
+
+
+def _paper(stage: Stage, model: str, paper: str, claims: pd.DataFrame) -> str:
+    """How a paper's model fares against a plain LSTM, in words that say no more than the intervals allow."""
+    outcomes, changes = defaultdict(list), []
     for name in stage.plan.run:
-        scores, differences = _scores(stage, name), pick(stage.load("scoring", "differences", name), metric="rmse")
-        rmse = results.overall(scores).set_index(["information", "model"])["rmse"]
-        gains = pick(differences, model="ensemble", information="past").set_index("against")
-        others = rmse["past"].drop(["ensemble", "persistence", "lightgbm", "mass_balance"], errors="ignore")
-        own = pick(results.at_leads(scores), model="ensemble", information="past")
-        leads = stage.load("scoring", "coverage", name).query("information == 'past' and group.str.startswith('lead')")[
-            "inside_90"
-        ]
-        yield (
-            f"**On {label(name)}, the ensemble's RMSE is {rmse['past', 'ensemble']:.1f} µg/m³**, "
-            f"{_against(gains.loc['persistence'])} persistence's and "
-            f"{_against(gains.loc[others.idxmin()])} that of `{others.idxmin()}`, the best of the papers' models and "
-            "the simple baselines. "
-            f"It beats persistence at {(own['skill'] > 0).sum()} of {len(own)} leads, and its 90% interval holds "
-            f"{leads.min():.0%} to {leads.max():.0%} of the values, by lead."
-            + (
-                f" Given the observed future weather, its RMSE is {rmse['weather', 'ensemble']:.1f}."
-                if ("weather", "ensemble") in rmse
-                else ""
-            )
-        )
-    for model, paper in (("ts_lstm", "TS-LSTM"), ("pme_gan", "PME-GAN")):
-        pairs = {
-            name: pick(stage.load("scoring", "differences", name), model=model, against="lstm", metric="rmse")
-            for name in stage.plan.run
-        }
-        parts = [
-            f"{_against(rows.iloc[0])} a plain LSTM's on {label(name)}" for name, rows in pairs.items() if len(rows)
-        ]
-        counts = pick(claims, paper=paper)["verdict"].value_counts()
-        tally = ", ".join(f"{counts.get(verdict, 0)} {verdict}" for verdict in MARKS)
-        yield (
-            f"**{paper}** "
-            + (f"has an RMSE {'; '.join(parts)}." if parts else "did not run.")
-            + f" Its claims: {tally}."
-        )
+        differences = stage.load("scoring", "differences", name)
+        for _, row in pick(differences, model=model, against="lstm", metric="rmse").iterrows():
+            outcome = "beats" if row["low"] > 0 else "loses to" if row["high"] < 0 else "cannot be told from"
+            outcomes[outcome].append(label(name))
+            changes.append(f"{-row['gain']:+.1%} on {label(name)}")
+    parts = [f"{outcome} a plain LSTM on {_listed(names)}" for outcome, names in outcomes.items()]
+    finding = f"**{paper} was not compared with a plain LSTM.**"
+    if parts:
+        finding = f"**{paper} {'; it '.join(parts)}.** Its RMSE differs by {_listed(changes)}."
+    counts = pick(claims, paper=paper)["verdict"].value_counts()
+    return f"{finding} Its claims: {', '.join(f'{counts.get(verdict, 0)} {verdict}' for verdict in MARKS)}."
+
+
+def findings(stage: Stage, claims: pd.DataFrame) -> Iterator[str]:
+    yield from (_ensemble(stage, name) for name in stage.plan.run)
+    yield from (_paper(stage, *names, claims) for names in (("ts_lstm", "TS-LSTM"), ("pme_gan", "PME-GAN")))
     for name in stage.plan.studies.pme_gan:
         first = stage.load("pme_gan_results", "advice", name).iloc[0]
         yield (
@@ -99,6 +106,16 @@ def findings(stage: Stage, claims: pd.DataFrame) -> Iterator[str]:
         )
 
 
+def _networks(stage: Stage) -> pd.DataFrame:
+    rows = []
+    for name in stage.plan.run:
+        leads = results.at_leads(_scores(stage, name))["lead_hours"]
+        test = stage.load("data_preparation", "splits", name).set_index("period").loc["test"]
+        sites = len(stage.load("data_preparation", "sites", name))
+        rows.append((label(name), sites, f"{leads.min()} to {leads.max()} h", f"{test['from']} to {test['to']}"))
+    return pd.DataFrame(rows, columns=["network", "sites", "leads", "test period"])
+
+
 def _scorecards(stage: Stage) -> Iterator[str]:
     overall = {name: results.by_information(results.overall(_scores(stage, name))) for name in stage.plan.run}
     for information, title in results.SETTING.items():
@@ -108,19 +125,10 @@ def _scorecards(stage: Stage) -> Iterator[str]:
             if information in tables
         }
         if parts:
-            cells = pd.DataFrame(
-                {
-                    name: rows["rmse"].map("{:.2f} / ".format) + rows["mae"].map("{:.2f}".format)
-                    for name, rows in parts.items()
-                }
-            )
-            order = (
-                pd.DataFrame({name: rows["skill"] for name, rows in parts.items()})
-                .mean(axis=1)
-                .sort_values(ascending=False)
-                .index
-            )
-            yield f"**{title}**\n\n{text.markdown_table(cells.loc[order].reset_index())}"
+            rows = pd.concat(parts, names=["network"])
+            cells = (rows["rmse"].map("{:.2f} / ".format) + rows["mae"].map("{:.2f}".format)).unstack("network")
+            order = rows.groupby("model")["skill"].mean().sort_values(ascending=False).index
+            yield f"**{title}**\n\n{text.markdown_table(cells.loc[order, list(parts)].reset_index())}"
     for name in stage.plan.run:
         if len(skipped := stage.load("scoring", "skipped", name)):
             yield f"These could not run on {label(name)}:\n\n{text.markdown_table(skipped)}"
@@ -145,21 +153,16 @@ def _links(stage: Stage) -> Iterator[str]:
 def write(stage: Stage) -> str:
     claims = text.read_csv(stage.results / "claims.csv")
     simulated = [label(name) for name in stage.plan.run if "simulated" in label(name)]
+    caution = f"**Simulated data.** The results on “{'”, “'.join(simulated)}” say nothing of real air."
     parts = [
         "# PM2.5 forecasting: results",
         "Generated by `dvc repro`. Scores are on the test period, over all leads, and use only what was known at the "
         "issue time unless they say otherwise.",
-        *(
-            [
-                f"**Simulated data** ({', '.join(simulated)}). These results show that the study runs, and say nothing "
-                "of real air."
-            ]
-            if simulated
-            else []
-        ),
+        *([caution] if simulated else []),
         "## Findings",
         "\n".join(f"- {finding}" for finding in findings(stage, claims)),
         "![RMSE by lead](headline.png)",
+        text.markdown_table(_networks(stage)),
         "## The papers' claims",
         "A claim is supported when its 95% interval lies wholly on its side, and not supported when the interval "
         "lies wholly on the other or within 1% of no difference.",

@@ -33,22 +33,12 @@ def at_leads(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def error_by_lead(axis: plt.Axes, scores: pd.DataFrame, title: str) -> None:
-    by_lead = at_leads(scores)
+    by_lead = at_leads(scores[scores["model"].isin(HEADLINE)])
     for model in HEADLINE:
         if len(rows := by_lead[by_lead["model"] == model]):
-            axis.plot(
-                rows["lead_hours"],
-                rows["rmse"],
-                color=colour(model),
-                label=model,
-                linewidth=2.4 if model == "ensemble" else 1.2,
-            )
-    axis.set(
-        xlabel=LEAD,
-        ylabel=RMSE,
-        title=title,
-        ylim=(0, 1.05 * by_lead.loc[by_lead["model"].isin(HEADLINE), "rmse"].max()),
-    )
+            width = 2.4 if model == "ensemble" else 1.2
+            axis.plot(rows["lead_hours"], rows["rmse"], color=colour(model), label=model, linewidth=width)
+    axis.set(xlabel=LEAD, ylabel=RMSE, title=title, ylim=(0, 1.05 * by_lead["rmse"].max()))
 
 
 def forest(axis: plt.Axes, table: pd.DataFrame, name: str, label: str) -> None:
@@ -72,16 +62,13 @@ def scorecard(tables: dict[str, pd.DataFrame], label: str) -> plt.Figure:
         if table.shape[1] <= 30:
             for (row, column), value in np.ndenumerate(100 * table.to_numpy()):
                 shown = "" if np.isnan(value) else str(round(value))
-                axis.text(
-                    column, row, shown, ha="center", va="center", size=7, color="white" if abs(value) > 38 else "black"
-                )
+                ink = "white" if abs(value) > 33 else "black"
+                axis.text(column, row, shown, ha="center", va="center", size=7, color=ink)
             slanted: dict[str, Any] = {} if label == LEAD else {"rotation": 30, "ha": "right"}
             axis.set_xticks(range(table.shape[1]), [str(name)[:20] for name in table.columns], **slanted)
         else:
-            axis.set_xticks(
-                ticks := np.arange(0, table.shape[1], table.shape[1] // 8),
-                [str(name)[:12] for name in table.columns[ticks]],
-            )
+            ticks = np.arange(0, table.shape[1], table.shape[1] // 8)
+            axis.set_xticks(ticks, [str(name)[:12] for name in table.columns[ticks]])
         axis.set_yticks(range(len(table)), table.index)
         axis.set(title=setting_title(information), xlabel=label)
         axis.grid(False)
@@ -96,16 +83,10 @@ def taylor_diagram(summary: pd.DataFrame) -> plt.Figure:
     order = list(summary["model"].unique())
     marks = np.array([0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99])
     angle, radius = np.meshgrid(np.linspace(0, np.pi / 2, 60), np.linspace(0, 1.2, 60))
-    handles: dict[str, Any] = {}
+    error, handles = np.sqrt(1 + radius**2 - 2 * radius * np.cos(angle)), dict[str, Any]()
     for axis, (information, rows) in zip(axes, settings.items(), strict=True):
-        axis.contour(
-            angle,
-            radius,
-            np.sqrt(1 + radius**2 - 2 * radius * np.cos(angle)),
-            [0.25, 0.5, 0.75, 1],
-            colors="#CCCCCC",
-            linewidths=0.8,
-        )
+        axis.contour(angle, radius, error, [0.25, 0.5, 0.75, 1], colors="#CCCCCC", linewidths=0.8)
+        axis.tick_params("y", pad=8)
         axis.plot(0, 1, "k*", markersize=12, clip_on=False)
         for model, correlation, ratio in rows[["model", "correlation", "spread_ratio"]].itertuples(index=False):
             shape = "os^Dv"[order.index(model) % 5]
@@ -114,7 +95,7 @@ def taylor_diagram(summary: pd.DataFrame) -> plt.Figure:
             )
         axis.set(thetamin=0, thetamax=90, ylim=(0, 1.2), title=setting_title(information))  # type: ignore[call-arg]
         axis.set_xticks(np.arccos(marks), [f"{mark:g}" for mark in marks])
-        axis.set_xlabel("Forecast spread over observed spread", labelpad=20)
+        axis.set_xlabel("Forecast spread over observed spread", labelpad=24)
         axis.text(np.pi / 4, 1.39, "Correlation", rotation=-45, ha="center", va="center")
     figure.legend(handles.values(), handles.keys(), loc="outside right center")
     return figure

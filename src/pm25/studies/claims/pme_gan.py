@@ -16,9 +16,7 @@ from pm25.studies.claims.judge import Claim, exceeds, lower
 from pm25.studies.pme_gan_paper import BASELINES, by_variant, one_step, paper_models, shown_site, site_sums
 
 SMALL_DAYS = 91
-SETTLED = (
-    0.05  # our reading of "settle": the mean loss moves by less than this between the last two quarters of training
-)
+SETTLED = 0.05  # our reading of "settle": the most that the mean loss moves between training's last two quarters
 SIGNS = {"temperature": 1, "humidity": 1, "wind_speed": -1, "rain": -1, "vorticity": -1}
 
 
