@@ -15,8 +15,8 @@ averaging: 0.995
 batch_size: 24
 epoch_batches: 100
 max_epochs: 100
-patience: 5
+patience: 8
 with_weather: {window_hours: 24, embedding: 64, dropout: 0.2, input_dropout: 0.2, input_noise: 0.0, anomalies: false,
-               weather_loss: 0.0, huber: 0.7, weight_decay: 0.1, batch_size: 16}
+               weather_loss: 0.0, huber: 0.7, weight_decay: 0.1, batch_size: 16, patience: 5}
 candidates:
   - {input_noise: 0.8}
