@@ -56,7 +56,7 @@ def rose(axis: Any, network: Network, values: np.ndarray, label: str, colours: s
 
 def site_matrices(matrices: dict[str, np.ndarray], label: str, **look: Any) -> plt.Figure:
     """(site, site) arrays by title, side by side on one colour scale."""
-    figure, axes = panels(len(matrices), height=3.3, sharey=True)
+    figure, axes = panels(len(matrices), height=3.6, sharey=True)
     for axis, (title, matrix) in zip(axes, matrices.items(), strict=True):
         image = axis.imshow(matrix, extent=(0.5, len(matrix) + 0.5, len(matrix) + 0.5, 0.5), **look)
         axis.set(title=title, xlabel="Neighbour j")
