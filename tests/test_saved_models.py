@@ -55,6 +55,18 @@ def test_a_model_saved_in_format_2_still_gives_its_forecast():
     assert issued.air == AirQuality(standard="US EPA 2024", threshold=100)
 
 
+@pytest.mark.parametrize("information", ["past", "weather"])
+def test_every_member_and_rule_of_format_2_still_gives_its_forecast(information):
+    """This one has all five members, the allowance for a weather forecast's errors, and its own warning levels."""
+    model = TESTS / "format_2" / "all_members.npz"
+    files = [FORMAT_1.with_name("simulated.csv")]
+    weather = files if information == "weather" else []
+    table = forecast(files, weather, at="2020-02-03T03:00", model=model).table
+    stored = pd.read_csv(model.with_suffix(".csv"))
+    expected = stored[stored["information"] == information].reset_index(drop=True)
+    pd.testing.assert_frame_equal(table[expected.columns], expected, check_dtype=False, atol=0.01)
+
+
 def test_options_and_standard_are_saved_but_not_where_the_data_lies(tmp_path):
     old = load_models(FORMAT_1)
     air = AirQuality(standard="WHO 2021", threshold=15)
