@@ -10,8 +10,8 @@
 # # What does `pretrained` learn from?
 #
 # A model that is to work in any city must have seen many kinds of air. This optional stage (`make pretrained`) reads
-# networks on four continents, with the reader that a user's files go through, and adds the cities of China. It
-# downloads about 110 MB, and the Chinese archive if that is not there yet.
+# networks on four continents, with the reader that a user's files go through, and adds the cities of China. **It
+# downloads about 110 MB, and several hundred more for the Chinese archive**, unless they are there already.
 
 # %% tags=["parameters"]
 experiment = "world"  # the folder of results that the corpus's notebooks share

@@ -18,10 +18,11 @@ experiment = "world"  # the folder of results that the corpus's notebooks share
 output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
 
 # %%
+from importlib.util import find_spec
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from chronos import BaseChronosPipeline
 from IPython.display import Markdown
 from pydantic import ConfigDict
 
@@ -34,6 +35,8 @@ from pm25.models.pretrained_net import read_weights
 from pm25.training.model import clock
 
 stage = Stage("pretrained_evaluation", experiment, output)
+if not find_spec("chronos"):
+    stage.stop("First run `make pretrained`, which installs Chronos.")
 names = list(stage.load("corpus_chronos", "samples")["network"])
 fold_of = stage.load("pretraining", "trials").groupby("network")["fold"].first()
 corpus = {name: Dataset.load(stage.source(f"fits/corpus/{name}.npz")) for name in names}
@@ -140,6 +143,12 @@ class ChronosSettings(Strict):
     context_hours: int
 
 
+def load_chronos(checkpoint):
+    from chronos import BaseChronosPipeline
+
+    return BaseChronosPipeline.from_pretrained(checkpoint, device_map="cpu")
+
+
 def seconds(work):
     work()
     started = clock()
@@ -148,7 +157,7 @@ def seconds(work):
 
 
 settings = stage.settings(ChronosSettings, "corpus_chronos")
-pipeline = BaseChronosPipeline.from_pretrained(settings.checkpoint, device_map="cpu")
+pipeline = load_chronos(settings.checkpoint)
 network = corpus[names[0]].network.only(chronos[names[0]]["sites"].tolist())
 issues = chronos[names[0]]["issues"]
 model = Pretrained.ready(network, 24)
@@ -172,10 +181,12 @@ pinball_gain = 1 - geometric_mean(against["pinball"] / against["chronos_pinball"
 coverages = whole[["past_coverage", "weather_coverage"]].stack()
 weather_gains = (1 - whole["weather_rmse"] / whole["past_rmse"]).dropna()
 summary = (
-    f"- RMSE is below Chronos-2's by {gain:+.1%}, and lower on {sum(against.gain > 0)} of {len(names)} networks.\n"
-    f"- The pinball loss is below Chronos-2's by {pinball_gain:+.1%}.\n"
+    "A gain is the share by which an error is lower.\n\n"
+    f"- The gain in RMSE over Chronos-2 is {gain:.1%}. "
+    f"There is a gain on {sum(against.gain > 0)} of {len(names)} networks.\n"
+    f"- The gain in pinball loss is {pinball_gain:.1%}.\n"
     f"- The 90% interval holds {coverages.min():.1%} to {coverages.max():.1%} of the values, by network.\n"
-    f"- The coming weather lowers RMSE by {weather_gains.min():+.1%} to {weather_gains.max():+.1%}, "
+    f"- The coming weather gains {weather_gains.min():.1%} to {weather_gains.max():.1%} in RMSE, "
     f"on the {len(weather_gains)} networks that have it.\n"
 )
 stage.target("pretrained_evaluation/summary.md").write_text(summary, encoding="utf-8")

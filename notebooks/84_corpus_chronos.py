@@ -11,7 +11,8 @@
 #
 # A newcomer with no model of their own would turn to a general pretrained forecaster. This optional stage
 # (`make pretrained`) stores Chronos-2's forecasts for each network's last year, and `pretrained_evaluation` scores
-# them. It is a stage of its own so that it runs once, however often our weights change.
+# them. It is a stage of its own so that it runs once, however often our weights change. **It needs the
+# `peers` extra, which that command installs, and its first run downloads the model, of about 460 MB.**
 
 # %% tags=["parameters"]
 experiment = "world"  # the folder of results that the corpus's notebooks share

@@ -42,7 +42,7 @@ REISSUE = r"(?:-weather)?(?:_(\d\d?))?$"  # how `pm25 forecast` names another fo
 
 
 @dataclass
-class Issued:
+class IssuedTables:
     """`steps` has `model`, `issue_time`, `site`, `pm25`, and `time` or `lead_hours`; `days` has `date` for those.
 
     Either may have `q05`, `q95`, `threshold` and `warning`. `quality` counts what was left out, by its cause.
@@ -53,7 +53,7 @@ class Issued:
     quality: dict[str, int]
 
 
-def read_issued(names: Sequence[str | Path], reading: Reading, observations: list[Path]) -> Issued:
+def read_issued(names: Sequence[str | Path], reading: Reading, observations: list[Path]) -> IssuedTables:
     """Each name is a file, folder or pattern, with `MODEL=` before it or not. `reading` is the observations'."""
     quality: dict[str, int] = {}
     opener = Opener(Reading(**reading.model_dump(include=FOR_ALL_FILES, exclude_defaults=True)), quality)
@@ -73,7 +73,7 @@ def read_issued(names: Sequence[str | Path], reading: Reading, observations: lis
                 days.append(_read(daily, path, {}).assign(model=steps[-1]["model"].iloc[0]))
     if not steps:
         raise InputError("None of these files is a forecast. Of X.csv and X-daily.csv, give X.csv.")
-    issued = Issued(_first_issued(steps, quality), _first_issued(days, {}) if days else None, quality)
+    issued = IssuedTables(_first_issued(steps, quality), _first_issued(days, {}) if days else None, quality)
     if (models := issued.steps["model"].nunique()) > MAX_MODELS:
         raise InputError(f"{models} models are past the limit of {MAX_MODELS}. Name one model's files as NAME=FOLDER.")
     return issued
