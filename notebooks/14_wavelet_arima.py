@@ -21,10 +21,12 @@ experiment = None  # a name from params/experiments.yaml; None takes the pipelin
 output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
 
 # %%
+from typing import Annotated
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pywt
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 from scipy.signal import lfilter
 from statsmodels.regression.linear_model import yule_walker
 from statsmodels.tsa.arima.estimators.hannan_rissanen import hannan_rissanen
@@ -76,17 +78,16 @@ def forecast_arma(series, ar, ma, issues, leads):
 MAX_VALUES = 100_000  # of the best-covered sites, for estimating the coefficients that all sites share
 
 
+def known_wavelet(name):
+    return pywt.Wavelet(name).name
+
+
 class WaveletSettings(Settings):
-    wavelet: str = "db2"
+    wavelet: Annotated[str, AfterValidator(known_wavelet)] = "db2"
     levels: int = Field(2, ge=1, le=6)
     ar: int = Field(24, ge=1)
     differences: int = Field(0, ge=0, le=1)  # of the smooth band; the detail bands are stationary
     ma: int = Field(1, ge=0)
-
-    @field_validator("wavelet")
-    @classmethod
-    def known_wavelet(cls, name):
-        return pywt.Wavelet(name).name
 
 
 class WaveletARIMA(Model):
