@@ -9,7 +9,7 @@ import signal
 import numpy as np
 import pytest
 from distributed import LocalCluster
-from support import dataset, small
+from support import ROOT, dataset, notebook, small
 
 from pm25 import refit_and_test, run_jobs
 from pm25.training.jobs import Compute, use_compute
@@ -39,6 +39,18 @@ def expected():
 def test_local_workers(expected):
     np.testing.assert_equal(forecasts(Compute(workers=2)), expected)
     assert not np.array_equal(expected[0], expected[1])
+
+
+@pytest.mark.parametrize("name", [path.stem[3:] for path in sorted((ROOT / "notebooks").glob("[0-9][0-9]_*.py"))])
+def test_whatever_a_notebook_defines_reaches_a_worker(name):
+    """The other tests run notebooks in one process. A class with a `field_validator`, for one, does not arrive."""
+    own = {key: value for key, value in vars(notebook(name)).items() if getattr(value, "__module__", "") == "__main__"}
+    use_compute(Compute(workers=2))
+    try:
+        arrived = run_jobs(lambda definitions, _: list(definitions), own, range(2), "definitions")
+    finally:
+        use_compute(Compute())
+    assert arrived == [list(own)] * 2
 
 
 def test_a_cluster_that_loses_a_worker(expected, tmp_path):
