@@ -43,7 +43,7 @@ def test_local_workers(expected):
 
 @pytest.mark.parametrize("name", [path.stem[3:] for path in sorted((ROOT / "notebooks").glob("[0-9][0-9]_*.py"))])
 def test_whatever_a_notebook_defines_reaches_a_worker(name):
-    """The other tests run notebooks in one process. A class with a `field_validator`, for one, does not arrive."""
+    """Short runs skip some jobs, such as the candidates. A class with a `field_validator`, for one, cannot travel."""
     own = {key: value for key, value in vars(notebook(name)).items() if getattr(value, "__module__", "") == "__main__"}
     use_compute(Compute(workers=2))
     try:

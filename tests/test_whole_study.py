@@ -17,7 +17,7 @@ SHORT = {"simulation": {"days": 90, "sites": 4}}
 AROUND = {"files": ["around.csv"], "timezone": "Asia/Shanghai"}
 TINY = {
     "pipeline": {"studies": {"upwind": ["simulated"]}},
-    "compute": {"workers": 1},
+    "compute": {"workers": 2},
     "experiments": {"simulated": SHORT | {"leads": 6, "surroundings": AROUND}, "simulated_one_step": SHORT},
     "models/*": {"max_epochs": 1, "epoch_batches": 3, "window_hours": 6, "rows": 300, "max_rounds": 5, "hidden": 4},
     "models/lightgbm": {"with_weather": {"rows": 300}},
