@@ -10,8 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from pm25.core.params import study_root
+from pm25.data.china import TIMEZONE, read_china
 from pm25.data.download import locate
 
+FORECAST = "from pm25.forecasting import forecast; forecast(experiment='beijing')"
 PREPARE = """
 from pm25.data.experiments import Experiment
 entry = Experiment(source="files", data={"files": ["."], "timezone": "UTC"})
@@ -28,28 +30,59 @@ def timed(command, folder):
     return time.perf_counter() - started, usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
 
 
-def measure():
-    rows = {}
+def in_the_study(folder):
     root = study_root()
     files = sorted(locate("uci").glob("*.csv"))
+    commands = {
+        "`pm25 check` on the 12 UCI files": ["pm25", "check", *files],
+        "`pm25 forecast` from them by the ensemble, with its chart": [
+            *["pm25", "forecast", *files],
+            *["--experiment", "beijing", "--output", folder / "forecast.csv"],
+        ],
+        "`forecast()` from Python, imports included": [sys.executable, "-c", FORECAST],
+        "`pm25 export` of `beijing`": ["pm25", "export", folder / "export", "--experiment", "beijing"],
+        "the notebook `mlr` on `beijing`, outside DVC": ["pm25", "run", "mlr", "beijing", "--scratch"],
+        "`dvc status`": ["dvc", "status"],
+    }
+    return {name: timed(command, root) for name, command in commands.items()}
+
+
+def without_a_study(folder):
+    """The pretrained model. The 2,000 sites repeat the Chinese cities."""
+    cities = read_china().frame().tz_localize(None)
+    year = cities.loc["2016"]
+    copies = pd.concat([year.add_suffix(f" {copy}") for copy in range(6)], axis=1)
+    year.iloc[:, :20].to_csv(folder / "20.csv")
+    cities.to_csv(folder / "367.csv")
+    copies.iloc[:, :2000].to_csv(folder / "2000.csv")
+    chinese = ["--wide", "pm25", "--timezone", TIMEZONE]
+    dutch = [locate("world") / "netherlands", "--timezone", "Europe/Amsterdam"]
+    arguments = {
+        "`pm25 forecast` by `pretrained`: 20 cities, a year": ["forecast", "20.csv", *chinese],
+        "the same: the Netherlands, 7 years": ["forecast", *dutch],
+        "the same: 367 cities, 3 years": ["forecast", "367.csv", *chinese],
+        "the same: 2,000 sites, a year": ["forecast", "2000.csv", *chinese],
+        "a replay of 30 mornings at the 20 cities": ["forecast", "20.csv", *chinese, "--from", "2016-12-02T09:00"],
+        "`pm25 score` of that replay": ["score", "replays", "--observations", "20.csv", *chinese],
+    }
+    return {name: timed(["pm25", *words], folder) for name, words in arguments.items()}
+
+
+def preparing(folder, copies):
+    study = folder / f"times {copies}"
+    (study / "data").mkdir(parents=True)
+    (study / "params").mkdir()
+    (study / "params" / "experiments.yaml").touch()
+    for path in sorted(locate("uci").glob("*.csv")):
+        table = pd.read_csv(path)
+        for copy in range(copies):
+            renamed = table.assign(station=table["station"] + str(copy))
+            renamed.to_csv(study / "data" / f"{copy}{path.name}", index=False)
+    return {f"preparing {copies} x `beijing` as a user's files": timed([sys.executable, "-c", PREPARE], study)}
+
+
+def measure():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        rows["`pm25 check` on the 12 UCI files"] = timed(["pm25", "check", *files], root)
-        forecast = ["pm25", "forecast", *files, "--experiment", "beijing", "--output", folder / "forecast.csv"]
-        rows["`pm25 forecast` from them, with its chart"] = timed(forecast, root)
-        rows["`forecast()` from Python, imports included"] = timed(
-            [sys.executable, "-c", "from pm25.forecasting import forecast; forecast(experiment='beijing')"], root
-        )
-        for copies in (1, 10):
-            study = folder / f"times {copies}"
-            (study / "data").mkdir(parents=True)
-            (study / "params").mkdir()
-            (study / "params" / "experiments.yaml").touch()
-            for path in files:
-                table = pd.read_csv(path)
-                for copy in range(copies):
-                    table.assign(station=table["station"] + str(copy)).to_csv(
-                        study / "data" / f"{copy}{path.name}", index=False
-                    )
-            rows[f"preparing {copies} x `beijing` as a user's files"] = timed([sys.executable, "-c", PREPARE], study)
+        rows = without_a_study(folder) | in_the_study(folder) | preparing(folder, 1) | preparing(folder, 10)
     return pd.DataFrame(rows, ["seconds", "peak memory (GB)"]).T.reset_index(names="command")
