@@ -321,7 +321,7 @@ def method_sums(name):
 
 
 def same_network(first, second):
-    ignored = {"leads", "informations"}
+    ignored = {"leads", "informations", "surroundings"}
     return first.model_dump(exclude=ignored) == second.model_dump(exclude=ignored)
 
 

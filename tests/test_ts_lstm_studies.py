@@ -6,6 +6,7 @@ import torch
 from support import dataset, notebook, observations, small
 
 from pm25 import Batch, ShuffledWind
+from pm25.data.experiments import experiment
 
 
 def small_cell(rule, **changes):
@@ -68,3 +69,10 @@ def test_without_tau_only_the_control_reads_the_other_sites(variant, reads_other
     raised = data.network.with_values(pm25=data.network.pm25 + np.float32([0, 80, 0, 0]))
     before, after = (model.predict(network, data.issues("test"))[..., 0] for network in (data.network, raised))
     assert np.allclose(before, after) != reads_others
+
+
+@pytest.mark.parametrize("name", ["local", "regional"])
+def test_a_one_step_experiment_finds_its_extension_and_no_other(study, name):
+    same_network = notebook("ts_lstm_claims").same_network
+    one_step = experiment(f"{name}_one_step")
+    assert [other for other in ("local", "regional", "beijing") if same_network(one_step, experiment(other))] == [name]
