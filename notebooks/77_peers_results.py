@@ -21,9 +21,10 @@ import pandas as pd
 from pm25 import RMSE, Page, Stage, by_information, colour, error_sums, gains, panels, percent, pick
 from pm25.core import forecast_table
 from pm25.evaluation.verification import pinball
+from pm25.plots.results import INFORMATION
 
 OURS = ["mlr", "lstm", "lightgbm", "mass_balance"]
-SETTINGS = {"past": "`past`: only what was known", "weather": "`weather`: also the observed future weather"}
+SETTINGS = ["past", "weather"]
 
 stage = Stage("peers_results", experiment, output, study="robustness")
 page = Page(stage, "Other tools, side by side", optional=True)
@@ -44,7 +45,7 @@ page.say(
 # A comparison is only as fair as the care that each side got. The tables of trials say how much that was.
 
 # %%
-own_trials = [stage.cached(name, "trials").query("information != 'region'").assign(model=name) for name in OURS]
+own_trials = [stage.cached(name, "trials").query(f"information in {SETTINGS}").assign(model=name) for name in OURS]
 effort = []
 for (model, information), rows in pd.concat([peer_trials, *own_trials]).groupby(["model", "information"], sort=False):
     chosen = rows[rows["chosen"]]
@@ -123,7 +124,7 @@ for title, stride, sums in sections:
         table = table.merge(seconds, "left").sort_values("rmse")
         shown = table[list(HEADINGS)].rename(columns=HEADINGS)
         shown["RMSE below the ensemble's"] = percent(table)
-        page.table(shown, SETTINGS[information])
+        page.table(shown, f"**{INFORMATION[information]}**")
         tables.append(table)
 stage.save("scores", pd.concat(tables))
 page.say(
@@ -179,7 +180,7 @@ for axis, (information, rows) in zip(axes, curves.groupby("information"), strict
         best_so_far = curve["validation_rmse"].cummin()
         label = model if seed == 0 else None
         axis.step(curve["seconds"], best_so_far, where="post", color=colour(model), label=label)
-    title = SETTINGS[information].replace("`", "")
+    title = INFORMATION[information]
     axis.set(xscale="log", xlabel="Training time (s)", ylabel=f"Best validation {RMSE} so far", title=title)
     axis.xaxis.set(major_formatter="{x:g}", minor_formatter="")
 figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
