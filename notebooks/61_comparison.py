@@ -87,7 +87,7 @@ rivals = pick(differences, model="ensemble").sort_values("gain")
 if len(rivals):
     figure, axes = panels(rivals["information"].nunique(), height=4.2)
     for axis, (information, rows) in zip(axes, rivals.groupby("information"), strict=True):
-        forest(axis, rows, "against", "The ensemble's RMSE is lower by (%)")
+        forest(axis, rows, "against", "The ensemble's RMSE\nis lower by (%)")
         axis.set(title=INFORMATION[information].replace(": ", ":\n"))
     page.figure("differences", figure, "The ensemble against each other model, with paired 95% intervals.")
 
