@@ -5,10 +5,12 @@ import random
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pm25.files import Reading, read_files
+from pm25.files.stamps import usual_gap
 
 NAMES = ["NA", "007", "7", "=1+1", 'a "b"', "x/y", "<b>", "$5", "东四", "a,b;c", "None", "Park (east)"]
 records = st.dictionaries(
@@ -63,3 +65,11 @@ def test_local_clocks_give_back_the_instants(tmp_path_factory, zone, start, minu
     rows = [[f"{time.astimezone(ZoneInfo(zone)):%Y-%m-%d %H:%M}", step] for step, time in enumerate(times)]
     result = read_back(tmp_path_factory.mktemp("own"), [["time", "A"], *rows], timezone=zone)
     assert result == {(time.timestamp(), "A"): step for step, time in enumerate(times)}
+
+
+@settings(derandomize=True, deadline=None, max_examples=50, database=None)
+@given(gaps=st.lists(st.lists(st.integers(1, 9), min_size=1), min_size=1, max_size=3), seed=st.integers(0, 9))
+def test_the_usual_gap_is_the_lower_quartile_of_the_sites_own_gaps(gaps, seed):
+    readings = [(time, site) for site, own in enumerate(gaps) for time in np.cumsum([0, 0, *own])]
+    seconds, sites = np.random.default_rng(seed).permutation(readings).T
+    assert usual_gap(seconds, sites) == np.quantile(np.concatenate(gaps), 0.25, method="lower")

@@ -48,7 +48,8 @@ def join(pieces: list[Piece], sites: list[str], zone: str | tzinfo, reading: Rea
     span = max(piece.time.max() for piece in pieces) - first + 1
     index = pd.Index(sites)
     keys = [index.get_indexer(piece.names)[piece.site] * span + piece.time - first for piece in pieces]
-    distinct, row = np.unique(np.concatenate(keys), return_inverse=True)
+    # Asked for the index, numpy sorts by merging, which is quick here: most pieces are in order already.
+    distinct, _, row = np.unique(np.concatenate(keys), return_index=True, return_inverse=True)
     rows_of_pieces = np.split(row, np.cumsum([len(key) for key in keys])[:-1])
     site = pd.Categorical.from_codes(distinct // span, sites)
     table = pd.DataFrame({"time": _times(distinct % span + first, zone), "site": site})

@@ -300,9 +300,9 @@ def _split_lines(lines: list[str], options: Reading) -> tuple[str, Rows, int | N
 
 def _parse_csv(content: bytes, table: Table, separator: str, width: int) -> pd.DataFrame:
     roles = [table.meaning(header)[0] for header in table.header]
-    as_text = [column for column, role in enumerate(roles) if role in LABELS and role != "value"]
+    as_text = {column: "category" for column, role in enumerate(roles) if role in LABELS and role != "value"}
     if separator != "," or table.options.decimal == ",":  # the decimal mark is in doubt
-        as_text = list(range(width))
+        as_text = dict.fromkeys(range(width), "object") | as_text
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         return pd.read_csv(
             io.BytesIO(content),
@@ -311,7 +311,7 @@ def _parse_csv(content: bytes, table: Table, separator: str, width: int) -> pd.D
             encoding_errors="replace",
             skiprows=_rows_before(table),
             names=range(width),
-            dtype=dict.fromkeys(as_text, "category"),
+            dtype=as_text,
             keep_default_na=False,
             na_values={column: ["", "NA"] for column in set(range(width)) - set(as_text)},
             skipinitialspace=True,

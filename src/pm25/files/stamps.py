@@ -236,4 +236,5 @@ def usual_gap(seconds: np.ndarray, site: np.ndarray) -> float:
     """The step in seconds between a site's readings: the lower quartile, as gaps in the record only lengthen it."""
     order = np.argsort(site.astype(np.int64) * 2**40 + seconds, kind="stable")  # quick where they are in order already
     gaps = np.diff(seconds[order])[np.diff(site[order]) == 0]
-    return float(np.quantile(gaps[gaps > 0], 0.25, method="lower")) if gaps.any() else HOUR
+    gaps = np.sort(gaps[gaps > 0])  # np.quantile is many times slower where nearly all values are the same
+    return float(gaps[(len(gaps) - 1) // 4]) if len(gaps) else HOUR
