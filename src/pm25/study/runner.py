@@ -38,6 +38,8 @@ def _kernel(root: Path, folder: Path) -> Iterator[KernelManager]:
 
 def _execute(notebook: Path, executed: Path, parameters: dict[str, str]) -> None:
     with tempfile.TemporaryDirectory() as folder, _kernel(study_root(), Path(folder)) as kernel:
+        # jsonschema can do without this, which takes seconds to import and checks a format that notebooks do not use.
+        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
         import jupytext
         import papermill
 
