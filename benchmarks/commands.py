@@ -7,11 +7,10 @@ import tempfile
 import time
 from pathlib import Path
 
+import inputs
 import pandas as pd
 
 from pm25.core.params import study_root
-from pm25.data.china import TIMEZONE, read_china
-from pm25.data.download import locate
 
 FORECAST = "from pm25.forecasting import forecast; forecast(experiment='beijing')"
 PREPARE = """
@@ -32,7 +31,7 @@ def timed(command, folder):
 
 def in_the_study(folder):
     root = study_root()
-    files = sorted(locate("uci").glob("*.csv"))
+    files = inputs.beijing_files()
     commands = {
         "`pm25 check` on the 12 UCI files": ["pm25", "check", *files],
         "`pm25 forecast` from them by the ensemble, with its chart": [
@@ -49,17 +48,16 @@ def in_the_study(folder):
 
 def without_a_study(folder):
     """The pretrained model. The 2,000 sites repeat the Chinese cities."""
-    cities = read_china().frame().tz_localize(None)
+    cities = inputs.chinese_cities()
     year = cities.loc["2016"]
     copies = pd.concat([year.add_suffix(f" {copy}") for copy in range(6)], axis=1)
     year.iloc[:, :20].to_csv(folder / "20.csv")
     cities.to_csv(folder / "367.csv")
     copies.iloc[:, :2000].to_csv(folder / "2000.csv")
-    chinese = ["--wide", "pm25", "--timezone", TIMEZONE]
-    dutch = [locate("world") / "netherlands", "--timezone", "Europe/Amsterdam"]
+    chinese = inputs.CHINESE_OPTIONS
     arguments = {
         "`pm25 forecast` by `pretrained`: 20 cities, a year": ["forecast", "20.csv", *chinese],
-        "the same: the Netherlands, 7 years": ["forecast", *dutch],
+        "the same: the Netherlands, 7 years": ["forecast", *inputs.dutch_arguments()],
         "the same: 367 cities, 3 years": ["forecast", "367.csv", *chinese],
         "the same: 2,000 sites, a year": ["forecast", "2000.csv", *chinese],
         "a replay of 30 mornings at the 20 cities": ["forecast", "20.csv", *chinese, "--from", "2016-12-02T09:00"],
@@ -73,7 +71,7 @@ def preparing(folder, copies):
     (study / "data").mkdir(parents=True)
     (study / "params").mkdir()
     (study / "params" / "experiments.yaml").touch()
-    for path in sorted(locate("uci").glob("*.csv")):
+    for path in inputs.beijing_files():
         table = pd.read_csv(path)
         for copy in range(copies):
             renamed = table.assign(station=table["station"] + str(copy))

@@ -6,11 +6,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import inputs
 import pandas as pd
 import psutil
 
-from pm25.data.china import TIMEZONE, read_china
-from pm25.data.download import locate
+from pm25.data.china import TIMEZONE
 
 
 def watched(command, folder):
@@ -29,11 +29,11 @@ def watched(command, folder):
 
 def networks(folder):
     """The arguments of `pm25 init` for each."""
-    read_china().frame().tz_localize(None).to_csv(folder / "china.csv")
+    inputs.chinese_cities().to_csv(folder / "china.csv")
     return {
-        "8 Beijing sites, 4 years, with weather": [*sorted(locate("uci").glob("*.csv"))[:8], "--timezone", TIMEZONE],
-        "The Netherlands, 7 years": [locate("world") / "netherlands", "--timezone", "Europe/Amsterdam"],
-        "367 Chinese cities, 3 years": ["china.csv", "--wide", "pm25", "--timezone", TIMEZONE],
+        "8 Beijing sites, 4 years, with weather": [*inputs.beijing_files()[:8], "--timezone", TIMEZONE],
+        "The Netherlands, 7 years": inputs.dutch_arguments(),
+        "367 Chinese cities, 3 years": ["china.csv", *inputs.CHINESE_OPTIONS],
     }
 
 

@@ -15,13 +15,13 @@ SIZES = {"base": (12, 120), "184 sites": (184, 120), "10 x length": (12, 1200)}
 FIXED_WORK = {"max_epochs": 1, "epoch_batches": 20, "max_rounds": 20}  # early stopping would blur the ratios
 
 
-def build(name):
+def build(name, work=FIXED_WORK):
     """The model of a notebook: the shared one of its name, or the one that it defines."""
     settings = settings_of(name)
     defined = vars(definitions(find_notebook(name))).values()
     kinds = [kind for kind in defined if isinstance(kind, type) and issubclass(kind, Model)]
     kind = next(kind for kind in kinds if kind.name in (name, "") and not kind.__abstractmethods__)
-    fixed = {key: value for key, value in FIXED_WORK.items() if hasattr(settings, key)}
+    fixed = {key: value for key, value in work.items() if hasattr(settings, key)}
     if name == "svr":
         fixed["rows"] = 1000
     return kind(kind.Settings(**settings.model_dump() | fixed))

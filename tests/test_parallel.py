@@ -15,6 +15,14 @@ from pm25 import refit_and_test, run_jobs
 from pm25.training.jobs import Compute, use_compute
 
 
+def run_on(compute, *arguments):
+    use_compute(compute)
+    try:
+        return run_jobs(*arguments)
+    finally:
+        use_compute(Compute())
+
+
 def forecasts(compute, marker=None):
     def fit_or_die(data, model):
         if marker and model.seed == 2 and not marker.exists():
@@ -22,11 +30,7 @@ def forecasts(compute, marker=None):
             os.kill(os.getpid(), signal.SIGKILL)
         return refit_and_test(data, model)
 
-    use_compute(compute)
-    try:
-        fits = run_jobs(fit_or_die, dataset(), [small("gc_lstm", seed=seed) for seed in range(5)], "fits")
-    finally:
-        use_compute(Compute())
+    fits = run_on(compute, fit_or_die, dataset(), [small("gc_lstm", seed=seed) for seed in range(5)], "fits")
     assert all(type(fit.model) is type(small("gc_lstm")) for fit in fits)
     return [fit.forecasts["test"]["pm25"] for fit in fits]
 
@@ -45,11 +49,7 @@ def test_local_workers(expected):
 def test_whatever_a_notebook_defines_reaches_a_worker(name):
     """Short runs skip some jobs, such as the candidates. A class with a `field_validator`, for one, cannot travel."""
     own = {key: value for key, value in vars(notebook(name)).items() if getattr(value, "__module__", "") == "__main__"}
-    use_compute(Compute(workers=2))
-    try:
-        arrived = run_jobs(lambda definitions, _: list(definitions), own, range(2), "definitions")
-    finally:
-        use_compute(Compute())
+    arrived = run_on(Compute(workers=2), lambda definitions, _: list(definitions), own, range(2), "definitions")
     assert arrived == [list(own)] * 2
 
 
