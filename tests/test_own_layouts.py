@@ -294,6 +294,6 @@ def test_options_round_trip_through_json():
 
 @pytest.mark.parametrize("content", [b"\n" * 200_000, b"2024-01-01,1\n" * 10_000], ids=["cells", "rows"])
 def test_what_memory_cannot_hold_is_refused(read, monkeypatch, content):
-    monkeypatch.setattr(sources, "memory_limit", lambda: 1_000_000)
+    monkeypatch.setattr(sources, "memory_bytes", lambda: 2_000_000)
     with pytest.raises(InputError, match="of memory"):
         read(gzip.compress(b"time,pm25\n" + content))

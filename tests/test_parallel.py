@@ -7,11 +7,14 @@ import os
 import signal
 
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import LocalCluster
 from support import ROOT, dataset, notebook, small
 
-from pm25 import refit_and_test, run_jobs
+from pm25 import Dataset, refit_and_test, run_jobs
+from pm25.core.network import WEATHER, Network
+from pm25.training import jobs
 from pm25.training.jobs import Compute, use_compute
 
 
@@ -58,3 +61,17 @@ def test_a_cluster_that_loses_a_worker(expected, tmp_path):
         found = forecasts(Compute(scheduler=cluster.scheduler_address), tmp_path / "killed")
     assert (tmp_path / "killed").exists()
     np.testing.assert_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("cores", "gigabytes", "sites", "workers"),
+    [(2, 8, 12, 3), (64, 512, 12, 16), (8, 8, 63, 2), (8, 32, 63, 9), (8, 2, 63, 1)],
+)
+def test_a_large_network_gets_only_the_workers_that_memory_holds(monkeypatch, cores, gigabytes, sites, workers):
+    """Seven years of nine variables at 63 sites take a worker about 2.5 GB."""
+    monkeypatch.setattr(jobs, "cpu_count", lambda: cores)
+    monkeypatch.setattr(jobs, "memory_bytes", lambda: gigabytes * 2**30)
+    times = pd.date_range("2017", "2024", freq="h", tz="UTC")
+    values = dict.fromkeys(["pm25", *WEATHER][:9], np.broadcast_to(np.float32(1), (len(times), sites)))
+    network = Network(times, list(map(str, range(sites))), values, 1)
+    assert jobs.default_workers(Dataset(network, 24, 40_000, 50_000)) == workers

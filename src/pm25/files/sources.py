@@ -5,13 +5,11 @@ import glob
 import gzip
 import io
 import json
-import os
 import re
 import warnings
 import zipfile
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -19,6 +17,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pm25.core.errors import InputError
+from pm25.core.memory import memory_bytes
 from pm25.files.columns import LABELS, meaning
 from pm25.files.findings import count
 from pm25.files.formats import Rows, missing_header, recognise
@@ -73,26 +72,13 @@ def find(names: list[str], folder: Path, quality: dict[str, int]) -> list[Path]:
     return list(paths.values())
 
 
-def memory_limit() -> int:
-    """The bytes that reading may take: half the memory of this machine, container or process."""
-    memory = [2**50]
-    with suppress(ImportError):  # Windows tells none of these
-        import resource
-
-        memory.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-        memory += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    with suppress(OSError, ValueError):
-        memory.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(size for size in memory if size > 0) // 2
-
-
 class Opener:
     """Opens the files of one reading, and counts their size against the limit."""
 
     def __init__(self, reading: Reading, quality: dict[str, int]) -> None:
         self.reading = reading
         self.quality = quality
-        self.memory = memory_limit()
+        self.memory = memory_bytes() // 2  # the most that reading may take
         self.max_bytes = min(MAX_BYTES, self.memory // MEMORY_PER_BYTE)
         self.bytes = 0
         self.day_files: dict[bytes, list[tuple[Path, bytes]]] = {}

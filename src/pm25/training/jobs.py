@@ -13,18 +13,25 @@ from pydantic import Field
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from pm25.core.dataset import Dataset
 from pm25.core.errors import InputError
+from pm25.core.memory import memory_bytes
 from pm25.core.params import Strict
 
 Result = TypeVar("Result")
 
 MOST_WORKERS = 16
+# About what the largest fit, `mass_balance`'s, holds at its peak: the libraries, and for each step at each site the
+# inputs that it always makes and those that it makes of each variable.
+WORKER_BYTES = 2**29
+BYTES_A_CELL = 100
+BYTES_A_VALUE = 50
 
 
 class Compute(Strict):
     """params/compute.yaml."""
 
-    workers: int | None = Field(None, ge=1)  # null: one for each core
+    workers: int | None = Field(None, ge=1)  # null: by the cores and the memory
     scheduler: str | None = None  # the address of a Dask scheduler
     device: Literal["auto", "cpu"] = "auto"
 
@@ -47,7 +54,7 @@ def device() -> str:
 def run_jobs(function: Callable[[Any, Any], Result], shared: Any, jobs: Sequence[Any], label: str) -> list[Result]:
     """`function(shared, job)` for every job, in order, with a progress bar."""
     calls = (delayed(_on_one_thread)(function, shared, job, _compute) for job in jobs)
-    with _cluster(_compute.scheduler) if _compute.scheduler else _local_cores(len(jobs)):
+    with _cluster(_compute.scheduler) if _compute.scheduler else _local_cores(shared, len(jobs)):
         results = Parallel(batch_size=1, return_as="generator")(calls)
         return list(tqdm(results, label, len(jobs), unit="job"))
 
@@ -61,9 +68,20 @@ def _on_one_thread(function: Callable[[Any, Any], Result], shared: Any, job: Any
         return function(shared, job)
 
 
-def _local_cores(jobs: int) -> parallel_config:
-    """One worker more than cores: three seeds finish sooner by sharing two cores than with one left idle."""
-    workers = _compute.workers or min(cpu_count() + 1, MOST_WORKERS)
+def default_workers(shared: Any) -> int:
+    """One more than there are cores: three seeds finish sooner by sharing two cores than with one left idle.
+
+    Each worker makes its own inputs from a dataset, so a large network gets only as many as the memory holds.
+    """
+    needed = WORKER_BYTES
+    if isinstance(shared, Dataset):
+        needed += shared.network.pm25.size * (BYTES_A_CELL + BYTES_A_VALUE * len(shared.network.values))
+    with_room = memory_bytes() // needed - 1  # one share is left for the notebook itself
+    return max(1, min(cpu_count() + 1, with_room, MOST_WORKERS))
+
+
+def _local_cores(shared: Any, jobs: int) -> parallel_config:
+    workers = _compute.workers or default_workers(shared)
     return parallel_config("loky", n_jobs=workers if jobs > 1 else 1, inner_max_num_threads=1, max_nbytes=None)
 
 
