@@ -83,15 +83,16 @@ def _present(windows: Windows) -> Series:
     return present | {f"network {name}": series[name].mean(1, keepdims=True) for name in averaged}
 
 
-class ComingWeather:
+class WeatherAhead:
     """The weather at a target and on the way there, in the `weather` setting."""
 
-    def __init__(self, windows: Windows) -> None:
+    def __init__(self, windows: Windows, present: Series) -> None:
         known = [*WEATHER, *(f"network {name}" for name in WEATHER)] if windows.information == "weather" else []
-        series = {name: values for name, values in _present(windows).items() if name in known}
+        series = {name: values for name, values in present.items() if name in known}
         self.day = windows.network.steps(24)
         self.values = stack(series, windows.level.shape)
-        self.total = np.cumsum(self.values, 0, dtype=float)
+        self.total = self.values.astype(float)
+        np.cumsum(self.total, 0, out=self.total)
         self.names = [f"{name} {view}" for view in WEATHER_VIEWS for name in series]
 
     def rows(self, issue: np.ndarray, lead: np.ndarray, site: np.ndarray) -> np.ndarray:
@@ -112,6 +113,7 @@ class TreeInputs:
     def __init__(self, windows: Windows, window_hours: int, follow_level: bool) -> None:
         self.windows = windows
         present = _present(windows)
+        self.weather = WeatherAhead(windows, present)
         if follow_level:
             present |= against_last_month(windows, present)
         past = present | recent_changes(windows, window_hours) | tendencies(windows, present)
@@ -120,7 +122,6 @@ class TreeInputs:
         past |= leading(windows.region)
 
         self.past = [np.broadcast_to(values, windows.level.shape) for values in past.values()]
-        self.weather = ComingWeather(windows)
         self.hour = windows.network.times.hour.to_numpy()
         self.names = [*past, "lead", "site", "target hour", *self.weather.names]
 
@@ -132,7 +133,8 @@ class TreeInputs:
 
     def add_weather_error(self, rows: np.ndarray, cells: Cells, sizes: np.ndarray, seed: int) -> None:
         """Move the weather in `rows` towards a wrong one, by each row's size of error and by its lead."""
-        wrong = ComingWeather(self.windows.with_weather_error(seed)).rows(*cells)
+        windows = self.windows.with_weather_error(seed)
+        wrong = WeatherAhead(windows, _present(windows)).rows(*cells)
         _, lead, _ = cells
         weather = rows[:, rows.shape[1] - wrong.shape[1] :]
         weather += (sizes * growth(lead * self.windows.network.step_hours))[:, None] * (wrong - weather)

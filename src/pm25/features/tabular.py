@@ -10,6 +10,11 @@ from pm25.features.windows import Windows, block_means, past_edges, stack
 WEATHER_BLOCKS = 8
 
 
+def weather_edges(leads: int) -> list[int]:
+    """The edges of the blocks in which the coming weather is averaged."""
+    return sorted({round(edge) for edge in np.linspace(0, leads, WEATHER_BLOCKS + 1)})
+
+
 def summarise(windows: Windows, issues: np.ndarray, window_hours: int, leads: int) -> tuple[list[str], np.ndarray]:
     """Names and (issue, site, feature) values.
 
@@ -38,7 +43,7 @@ def summarise(windows: Windows, issues: np.ndarray, window_hours: int, leads: in
     parts.append(stack({name: values[issues] for name, values in windows.region.items()}, own.shape[:2]))
 
     if coming := [name for name in windows.future_names if name in WEATHER]:
-        edges = sorted({round(edge) for edge in np.linspace(0, leads, WEATHER_BLOCKS + 1)})
+        edges = weather_edges(leads)
         columns = [windows.future_names.index(name) for name in coming]
         names += _block_names(coming, edges, step)
         parts.append(block_means(windows.future[..., columns], issues, edges))

@@ -18,6 +18,7 @@ Cells = tuple[np.ndarray, np.ndarray, np.ndarray]  # the issue time, lead (from 
 CARRY_HOURS = 3  # a site's last value is trusted this long; after that the other sites' mean is the better guess
 MEMORY_HOURS = 24  # about the time in which PM2.5's autocorrelation falls by a factor e
 CLIP = 6.0  # standard deviations: keeps a season or a spike never seen in training from saturating a network
+STACKED_CELLS = 4096  # at a time, so that they stay in the processor's cache until all their features are written
 
 
 def lagged(values: np.ndarray, steps: int) -> np.ndarray:
@@ -35,10 +36,13 @@ def departure(values: np.ndarray, network: Network) -> np.ndarray:
 
 def stack(columns: dict[str, np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
     """Columns of (time, site) or (time, 1) as (time, site, feature)."""
-    stacked = np.empty((len(columns), *shape), np.float32)
-    for index, column in enumerate(columns.values()):
-        stacked[index] = column
-    return np.ascontiguousarray(np.moveaxis(stacked, 0, -1))
+    stacked = np.empty((*shape, len(columns)), np.float32)
+    steps = max(1, STACKED_CELLS // shape[1])
+    for start in range(0, len(stacked), steps):
+        block = slice(start, start + steps)
+        for index, column in enumerate(columns.values()):
+            stacked[block, :, index] = column[block]
+    return stacked
 
 
 def site_mean(values: np.ndarray) -> np.ndarray:

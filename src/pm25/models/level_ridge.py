@@ -7,7 +7,7 @@ from pydantic import Field
 
 from pm25.core.network import POLLUTANTS, WEATHER, Network
 from pm25.features.region import principal_axes
-from pm25.features.tabular import WEATHER_BLOCKS
+from pm25.features.tabular import weather_edges
 from pm25.features.windows import Cells, Windows, block_means, departure, lagged, trailing_mean
 from pm25.training.model import Model, Settings
 
@@ -61,7 +61,7 @@ class LevelRidge(Model):
 
         parts = [np.concatenate(past, 1)[issues]]
         if self.information == "weather":
-            edges = sorted({round(edge) for edge in np.linspace(0, self.leads, WEATHER_BLOCKS + 1)})
+            edges = weather_edges(self.leads)
             coming = block_means((fields["weather"] @ self.axes["weather"])[:, None], issues, edges)
             parts.append(coming[:, 0])
         return np.column_stack([*parts, np.ones(len(issues))]).astype(np.float32)

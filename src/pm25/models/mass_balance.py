@@ -96,12 +96,15 @@ class MassBalance(NeuralModel):
 
     def learn(self, windows: Windows, training: np.ndarray, validation: np.ndarray | None, epochs: int | None) -> None:
         if self.information == "weather" and self.settings.forecast_error:
-            tensors = self.tensors(windows.with_weather_error(self.seed), device())
-            self.wrong_weather = {name: tensors[name] for name in ("coming", "winds") if name in tensors}
+            self.wrong_weather = self.coming_weather(windows.with_weather_error(self.seed))
             self.draws = np.random.default_rng(self.seed)
             self.growth = growth(np.arange(1, self.leads + 1) * windows.network.step_hours)
         super().learn(windows, training, validation, epochs)
         self.wrong_weather = {}
+
+    def coming_weather(self, windows: Windows) -> dict[str, Tensor]:
+        tensors = self.tensors(windows, device())
+        return {name: tensors[name] for name in ("coming", "winds") if name in tensors}
 
     def with_weather_error(self, batch: Batch) -> Batch:
         """Move the coming weather of some samples towards a wrong one, the more the longer the lead."""
