@@ -26,8 +26,15 @@ def write_csv(table: pd.DataFrame, path: Path, encoding: str = "utf-8") -> None:
 def csv_bytes(table: pd.DataFrame, encoding: str = "utf-8") -> bytes:
     """The table with six significant digits, and with no text that a spreadsheet would run."""
     texts = {name: table[name].map(_not_a_formula) for name in TEXT_COLUMNS if name in table}
-    floats = table.select_dtypes("floating").astype(float).map(lambda value: float(f"{value:.6g}"))
+    floats = {name: _six_digits(column) for name, column in table.select_dtypes("floating").items()}
     return table.assign(**texts, **floats).to_csv(index=False, lineterminator="\n").encode(encoding)
+
+
+def _six_digits(column: pd.Series) -> pd.Categorical:
+    """As text. Measurements repeat, so each distinct value is written once."""
+    codes, values = pd.factorize(column + 0.0)  # which turns -0.0 into 0.0
+    texts = pd.Categorical([str(float(f"{value:.6g}")) for value in values.tolist()])
+    return texts.take(codes, allow_fill=True)
 
 
 def _not_a_formula(text: str) -> str:
