@@ -99,7 +99,7 @@ def test_correlation_with_gaps_equals_pandas():
 
 
 def test_contingency_by_hand():
-    found = contingency(np.array([80, 80, 80, 75, 10, 99]), np.array([90, 76, 75, 99, 10, np.nan]), 75)
+    found = contingency(np.array([80, 80, 80, 75, 10, 99]) > 75, np.array([90, 76, 75, 99, 10, np.nan]), 75)
     assert found == pytest.approx({"hits": 2, "misses": 1, "false_alarms": 1, "pod": 2 / 3, "far": 1 / 3, "csi": 1 / 2})
 
 

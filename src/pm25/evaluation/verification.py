@@ -16,12 +16,8 @@ def _share(part: float, whole: float) -> float:
     return part / whole if whole else np.nan
 
 
-def contingency(forecast: np.ndarray, observed: np.ndarray, threshold: float) -> dict[str, float]:
-    """Warnings against exceedances: probability of detection, false alarm ratio and critical success index.
-
-    `forecast` is either the warnings, as booleans, or concentrations, which warn where they are above the threshold.
-    """
-    warned = forecast if forecast.dtype == bool else forecast > threshold
+def contingency(warned: np.ndarray, observed: np.ndarray, threshold: float) -> dict[str, float]:
+    """Warnings against exceedances: probability of detection, false alarm ratio and critical success index."""
     hits = int(np.count_nonzero(warned & (observed > threshold)))
     misses = int(np.count_nonzero(~warned & (observed > threshold)))
     false_alarms = int(np.count_nonzero(warned & (observed <= threshold)))

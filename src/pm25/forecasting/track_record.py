@@ -231,7 +231,7 @@ def _scores(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     if rows["threshold"].isna().all():
         return table
     excess = (rows["observed"].round(3) - rows["threshold"]).to_numpy()
-    warned = rows["warning"].to_numpy()
+    warned = rows["warning"].to_numpy() > 0
     labels = groups.ngroup().to_numpy()
     members = pd.Series(labels).groupby(labels).indices
     return table.join(pd.DataFrame([contingency(warned[own], excess[own], 0) for own in members.values()]))
