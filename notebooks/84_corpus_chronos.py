@@ -19,6 +19,8 @@ experiment = "world"  # the folder of results that the corpus's notebooks share
 output = "scratch"  # the pipeline passes its own folder, so a run by hand leaves results/ alone
 
 # %%
+from importlib.util import find_spec
+
 import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
@@ -27,6 +29,8 @@ from pm25 import Dataset, Stage, Strict, run_jobs
 from pm25.core.dataset import QUANTILES
 
 stage = Stage("corpus_chronos", experiment, output)
+if not find_spec("chronos"):
+    stage.stop("First run `make pretrained`, which installs Chronos.")
 
 
 class ChronosSettings(Strict):

@@ -26,6 +26,7 @@ from pm25.training.model import Model
 from pm25.training.protocol import Run
 
 SCRATCH = "scratch"
+OPTIONAL = "optional/dvc.yaml"  # the stages that plain `dvc repro` leaves alone
 DOWNLOADED = ("local", "regional", "beijing")  # the sources whose raw data `data_preparation` fetches
 # Any other file has the name of the notebook that makes it somewhere in its path.
 MADE_BY = {"dataset.npz": "data_preparation", "scores.csv": "scoring"}
@@ -127,8 +128,13 @@ class Stage:
         makers = [MADE_BY.get(part, Path(part).stem) for part in relative.split("/")]
         for maker in makers:
             if advice := self._first_run(maker, self.experiment if experiment is None else experiment):
-                raise InputError(f"{advice}, or `dvc repro`, to make {absent}.")
+                raise InputError(f"{advice}, or `{self._repro_command(maker)}`, to make {absent}.")
         raise InputError(f"First run `dvc repro`, to make {absent}.")
+
+    def _repro_command(self, notebook: str) -> str:
+        optional = self.root / OPTIONAL
+        is_optional = optional.exists() and f"pm25 run {notebook} " in optional.read_text(encoding="utf-8")
+        return f"dvc repro {OPTIONAL}:{notebook}" if is_optional else "dvc repro"
 
     def _announce(self, path: Path) -> None:
         if not self.by_hand:
