@@ -32,7 +32,7 @@ import numpy as np
 import pandas as pd
 import torch
 from pydantic import Field, PositiveFloat
-from scipy.special import expit
+from scipy import special  # imported by its own name, expit could not be sent to the workers
 from torch import nn
 
 from pm25 import TSLSTM, Batch, Stage, Strict, pick, rmse, run_variants, scores
@@ -106,10 +106,10 @@ def rtrl(weight, head, inputs, factors, targets, rate):
         p2, p1 = np.hsplit(step_factors, 2)
         joined = np.concatenate([state, step_inputs, ones], 1)
         sums = (joined @ weight.T).reshape(samples, 4, units)
-        input_gate = expit(sums[:, 0])
-        forget_gate = expit(sums[:, 1])
+        input_gate = special.expit(sums[:, 0])
+        forget_gate = special.expit(sums[:, 1])
         candidate = np.tanh(sums[:, 2])
-        output_gate = expit(sums[:, 3])
+        output_gate = special.expit(sums[:, 3])
 
         # Each sum depends on all weights through the last state, and directly on its own row of them.
         d_sums = weight[:, :units] @ d_state

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -94,9 +95,25 @@ def test_a_missing_file_names_the_notebook_that_makes_it(study, file, notebook):
         Stage("comparison").source(file)
 
 
+def test_a_missing_file_of_an_optional_stage_names_that_stage(study):
+    shutil.copytree(ROOT / "optional", study / "optional")
+    with pytest.raises(InputError, match=r"or `dvc repro optional/dvc\.yaml:corpus`, to make"):
+        Stage("comparison").source("fits/corpus/london.npz")
+    with pytest.raises(InputError, match="or `dvc repro`, to make"):
+        Stage("comparison").source("scores.csv")
+
+
 def test_by_hand_simulated_data_says_so(prepared, capsys):
     Stage("lstm").dataset()
     assert "is simulated data" in capsys.readouterr().out
+
+
+def test_a_kernel_sends_its_own_functions_and_their_imports_to_the_workers(prepared):
+    """Only in a real kernel does pickle take a SciPy ufunc, imported by its name, for a part of `__main__`."""
+    project.change_params(prepared, {"compute": {"workers": 2}, "studies/learning_rules": {"max_epochs": 1}})
+    run_notebook("learning_rules", "simulated")
+    fits = pd.read_csv(prepared / "results/simulated/learning_rules/fits.csv")
+    assert set(fits["rule"]) == {"BPTT", "RTRL", "max"}
 
 
 def test_a_stage_publishes_when_it_finishes_and_not_when_killed(prepared):
