@@ -213,7 +213,10 @@ def test_it_runs_through_the_protocol_and_keeps_its_weights_when_others_ship(mon
     fit = run.fits[0]
     monkeypatch.setattr(pretrained, "read_weights", lambda: pytest.fail("read the weights that ship"))
     restored = Pretrained().restore(fit.model.state(), data.network, fit.model.scaler, data.leads)
-    np.testing.assert_equal(restored.columns(data.network, data.issues("test")), fit.forecasts["test"])
+    columns = restored.columns(data.network, data.issues("test"))
+    assert columns.keys() == fit.forecasts["test"].keys()
+    for name, expected in fit.forecasts["test"].items():  # made on one thread, which can round differently
+        np.testing.assert_allclose(columns[name], expected, rtol=1e-5)
 
 
 def test_fine_tuning_learns_from_the_training_period_alone():
