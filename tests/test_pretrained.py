@@ -24,6 +24,7 @@ from pm25.models.pretrained import HISTORY_DAYS, MOST_HOURS, Pretrained
 from pm25.models.pretrained_net import SHIPPED, forward, interpolation, read_weights
 from pm25.models.pretrained_training import LEAD_HOURS, Examples, Recipe, starting_weights, train
 from pm25.models.pretrained_weather import WEATHER_DAYS, trust
+from pm25.training.jobs import run_jobs
 from pm25.training.leaks import check_causal, corrupt_future
 
 
@@ -213,10 +214,9 @@ def test_it_runs_through_the_protocol_and_keeps_its_weights_when_others_ship(mon
     fit = run.fits[0]
     monkeypatch.setattr(pretrained, "read_weights", lambda: pytest.fail("read the weights that ship"))
     restored = Pretrained().restore(fit.model.state(), data.network, fit.model.scaler, data.leads)
-    columns = restored.columns(data.network, data.issues("test"))
-    assert columns.keys() == fit.forecasts["test"].keys()
-    for name, expected in fit.forecasts["test"].items():  # made on one thread, which can round differently
-        np.testing.assert_allclose(columns[name], expected, rtol=1e-5)
+    # As a job it gets one thread, as the fit did: more can round differently.
+    [columns] = run_jobs(restored.columns, data.network, [data.issues("test")], "restored")
+    np.testing.assert_equal(columns, fit.forecasts["test"])
 
 
 def test_fine_tuning_learns_from_the_training_period_alone():
