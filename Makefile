@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
@@ -62,5 +63,5 @@ benchmark: $(READY)
 
 # Needs uv. It keeps the versions that still fit pyproject.toml; LOCK_OPTIONS=--upgrade takes the newest.
 lock:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-annotate --quiet \
+	uv pip compile pyproject.toml --all-extras --universal --python-version $(PYTHON_VERSION) --no-annotate --quiet \
 		--custom-compile-command "make lock" --output-file constraints.txt $(LOCK_OPTIONS)

@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.15
+  - python>=3.14,<3.15
   - git
   - pip
   - distributed>=2025.1
@@ -29,7 +29,7 @@ dependencies:
   - pyarrow>=18.0
   - pydantic>=2.10,<3
   - pyproj>=3.7
-  - pytorch-cpu>=2.10,<2.14
+  - pytorch-cpu>=2.10
   - pywavelets>=1.8
   - pyyaml>=6.0.2
   - requests>=2.32

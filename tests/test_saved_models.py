@@ -166,7 +166,7 @@ def test_trees_with_one_character_changed_are_refused_or_predict_finite_numbers(
     text = stored_arrays()[TREES].tobytes().decode()
     try:
         trees = lightgbm.Booster(model_str=checked_trees(text[:position] + character + text[position + 1 :]))
-    except (ValueError, lightgbm.basic.LightGBMError):
+    except ValueError, lightgbm.basic.LightGBMError:
         return
     assert np.isfinite(trees.predict(np.random.default_rng(0).normal(size=(50, 55)), raw_score=True)).all()
 

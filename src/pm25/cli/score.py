@@ -57,8 +57,8 @@ def export(
         typer.echo(f"Wrote {path}")
 
 
-def _for_programs(record: "TrackRecord") -> dict[str, Any]:
-    def rows(table: "pd.DataFrame") -> list[dict[str, Any]]:
+def _for_programs(record: TrackRecord) -> dict[str, Any]:
+    def rows(table: pd.DataFrame) -> list[dict[str, Any]]:
         return json.loads(table.to_json(orient="records"))
 
     return {
@@ -71,7 +71,7 @@ def _for_programs(record: "TrackRecord") -> dict[str, Any]:
     }
 
 
-def _for_people(record: "TrackRecord") -> list[str]:
+def _for_people(record: TrackRecord) -> list[str]:
     times = record.issue_times
     leads = record.by_lead["lead_hours"].unique()
     shown = leads if len(leads) <= MOST_LEADS_SHOWN else [leads[0], *leads[::-1][:: len(leads) // 8]]
@@ -91,7 +91,7 @@ def _for_people(record: "TrackRecord") -> list[str]:
     return [*lines, "", *(left_out or ["No row was left out."]), *record.notes]
 
 
-def _section(title: str, table: "pd.DataFrame", columns: list[str]) -> list[str]:
+def _section(title: str, table: pd.DataFrame, columns: list[str]) -> list[str]:
     table = table.filter(columns).dropna(axis=1, how="all")
     for name in table.select_dtypes("floating"):
         pattern = "{:.1%}" if name in SHARES else "{:.2f}"

@@ -76,11 +76,11 @@ class Dataset:
         values = self.network.values.get(variable)
         return values is not None and bool(np.isfinite(values[: self.validation_start]).any())
 
-    def before_test(self) -> "Dataset":
+    def before_test(self) -> Dataset:
         """All that a model is given to fit on."""
         return replace(self, network=self.network.between(0, self.test_start))
 
-    def with_values(self, **values: np.ndarray) -> "Dataset":
+    def with_values(self, **values: np.ndarray) -> Dataset:
         return replace(self, network=self.network.with_values(**values))
 
     def save(self, path: Path) -> None:
@@ -101,7 +101,7 @@ class Dataset:
         np.savez(path, allow_pickle=False, **arrays)
 
     @classmethod
-    def load(cls, path: Path) -> "Dataset":
+    def load(cls, path: Path) -> Dataset:
         with np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
         header = json.loads(arrays["header"].item())

@@ -57,7 +57,7 @@ class Network:
     simulated: bool = False
     coordinates: np.ndarray | None = None  # (site, 2): latitude, longitude
     paths: dict[str, np.ndarray] = field(default_factory=dict)
-    surroundings: "Network | None" = None
+    surroundings: Network | None = None
     weather_error: float = 0.0
 
     def __repr__(self) -> str:
@@ -81,12 +81,12 @@ class Network:
         """The number of steps nearest to a duration, at least one."""
         return max(1, round(hours / self.step_hours))
 
-    def between(self, start: int, stop: int) -> "Network":
+    def between(self, start: int, stop: int) -> Network:
         values = {name: array[start:stop] for name, array in self.values.items()}
         surroundings = self.surroundings and self.surroundings.between(start, stop)
         return replace(self, times=self.times[start:stop], values=values, surroundings=surroundings)
 
-    def only(self, sites: list[int]) -> "Network":
+    def only(self, sites: list[int]) -> Network:
         return replace(
             self,
             sites=[self.sites[site] for site in sites],
@@ -95,7 +95,7 @@ class Network:
             paths={name: array[np.ix_(sites, sites)] for name, array in self.paths.items()},
         )
 
-    def with_values(self, **values: np.ndarray) -> "Network":
+    def with_values(self, **values: np.ndarray) -> Network:
         return replace(self, values=self.values | values)
 
 

@@ -1,7 +1,7 @@
 """Finds the study folder and reads its params. An unknown key is an error."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -19,9 +19,6 @@ class Strict(BaseModel):
         printer.text(yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True).strip())
 
 
-Block = TypeVar("Block", bound=BaseModel)
-
-
 def study_root() -> Path:
     """The working directory or the nearest folder above it that holds a study."""
     for folder in (Path.cwd(), *Path.cwd().parents):
@@ -30,7 +27,7 @@ def study_root() -> Path:
     raise InputError(f"{Path.cwd()} is not inside a study folder. Change to one, or make one with `pm25 init DIR`.")
 
 
-def validate(kind: type[Block], values: Any, origin: str) -> Block:
+def validate[Block: BaseModel](kind: type[Block], values: Any, origin: str) -> Block:
     try:
         return kind.model_validate(values)
     except ValidationError as error:
@@ -42,7 +39,7 @@ def validate(kind: type[Block], values: Any, origin: str) -> Block:
         raise InputError("\n".join(faults)) from None
 
 
-def load(kind: type[Block], name: str) -> Block:
+def load[Block: BaseModel](kind: type[Block], name: str) -> Block:
     """Read `params/<name>.yaml` as a `kind`."""
     origin = f"params/{name}.yaml"
     try:

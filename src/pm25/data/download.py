@@ -93,7 +93,7 @@ def checksum_of(name: str, content: bytes) -> str:
 def _matches(path: Path, checksum: str) -> bool:
     try:
         return checksum_of(path.name, path.read_bytes()) == checksum
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -123,7 +123,7 @@ class _Client:
             return response.content
         try:
             reason = response.json()["reason"]
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             reason = response.reason
         raise WeatherUnavailable(f"{self.url} answered {response.status_code}: {reason!r:.300}")
 
@@ -225,7 +225,7 @@ def _spans(days: pd.DatetimeIndex) -> Iterator[pd.DatetimeIndex]:
 def _stored(path: Path) -> pd.DataFrame:
     try:
         return pd.read_feather(path).set_index([*CELL, "time"])[list(VARIABLES)].sort_index()
-    except (OSError, KeyError, pa.ArrowException):
+    except OSError, KeyError, pa.ArrowException:
         raise InputError(f"{path} is not weather that pm25 stored. Move it away, and run `pm25 weather`.") from None
 
 

@@ -44,7 +44,7 @@ def daily_scores(daily: Columns, observed: np.ndarray, air: AirQuality, level: f
         "inside_90": inside_90(daily, observed) if "q05" in daily else np.nan,
         **contingency(warns(daily, air.threshold, level), observed, air.threshold),
         "right_class": _share(right, len(observed)),
-        "commonest_class": _share(np.bincount(true_class, minlength=1).max(), len(observed)),
+        "commonest_class": _share(int(np.bincount(true_class, minlength=1).max()), len(observed)),
     }
 
 

@@ -1,6 +1,6 @@
 """TS-LSTM's spatial correlation τ: how strongly the wind links neighbour j to site i (eqs. 1 and 2)."""
 
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 Form = Literal["local", "printed", "attenuated"]
-Array = TypeVar("Array", np.ndarray, "Tensor")
 
 BARRIER_KM = 1.0  # a range this high across the line weakens the attenuated τ by a factor e
 
@@ -35,7 +34,7 @@ def coupling(paths: dict[str, np.ndarray], form: Form, terrain: bool = True, veg
     return (np.stack([paths["east"], paths["north"]], -1) * factor[..., None]).astype(np.float32)
 
 
-def tau(wind: Array, link: Array) -> Array:
+def tau[Array: (np.ndarray, Tensor)](wind: Array, link: Array) -> Array:
     """τ as (..., i, j) from winds (..., site, 2) and a `coupling`. The wind of a pair is the mean of its two ends."""
     eastward = (wind[..., :, None, 0] + wind[..., None, :, 0]) / 2
     northward = (wind[..., :, None, 1] + wind[..., None, :, 1]) / 2

@@ -40,7 +40,7 @@ def fit_loadings(surroundings: Network) -> np.ndarray:
     """Loadings as (field, site, component). The first component has unit size, and the others keep their proportion."""
     measured = np.isfinite(surroundings.pm25)
     reporting = measured.any(1)
-    used = measured[reporting].sum(0) >= LEAST_COVERAGE * max(reporting.sum(), 1)
+    used = measured[reporting].sum(0) >= LEAST_COVERAGE * max(int(reporting.sum()), 1)
     loadings = np.zeros((2, len(used), min(COMPONENTS, used.sum(), len(measured))), np.float32)
     if used.any():
         for loading, values in zip(loadings, fields(surroundings.pm25[:, used], surroundings), strict=True):

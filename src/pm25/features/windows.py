@@ -101,7 +101,7 @@ class Scaler:
         inputs: list[str] | None = None,
         per_site: bool = False,
         information: Information = "past",
-    ) -> "Scaler":
+    ) -> Scaler:
         moments = {}
         for name, values in training.values.items():
             if name == "pm25" or (np.isfinite(values).any() and (inputs is None or name in inputs)):
@@ -156,7 +156,7 @@ class Windows:
     def future(self) -> np.ndarray:
         return stack({name: self.series[name] for name in self.future_names}, self.level.shape)
 
-    def with_weather_error(self, seed: int) -> "Windows":
+    def with_weather_error(self, seed: int) -> Windows:
         """The same, with a forecast's usual error at 24 hours on all the weather."""
         return Windows(with_errors(self.network, draw_errors(self.network, seed)), self.scaler, self.information)
 

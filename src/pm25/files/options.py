@@ -25,7 +25,7 @@ def zone_named(name: str) -> tzinfo | None:
         return timezone(offset if match[1] in ("", "+") else -offset)
     try:
         return ZoneInfo("UTC" if name.upper() in ("UTC", "GMT", "Z") else name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         return None
 
 

@@ -266,7 +266,7 @@ class Opener:
                     header.append("location_id")
                 titles = [["utc_offset_seconds", "timezone_abbreviation"], [str(reply["utc_offset_seconds"])]]
                 tables.append(_fill(self._table(path, [*titles, header], 2), cells))
-        except (ValueError, KeyError, TypeError, AttributeError, StopIteration, RecursionError):
+        except ValueError, KeyError, TypeError, AttributeError, StopIteration, RecursionError:
             count(self.quality, f"{path.name} is JSON, but not a whole reply of Open-Meteo, skipped", 1)
             return []
         return tables

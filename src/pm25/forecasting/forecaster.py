@@ -51,19 +51,19 @@ class Forecaster:
         """A saved ensemble has its own sites and inputs, where `pretrained` takes those that it is given."""
         return self.path is not None
 
-    def with_standard(self, air: AirQuality) -> "Forecaster":
+    def with_standard(self, air: AirQuality) -> Forecaster:
         """Warning levels hold only for the threshold that they were chosen for."""
         same = air.threshold == self.air.threshold
         return replace(self, air=air, rule=self.rule if same else Rule(correlation_factor=self.rule.correlation_factor))
 
 
-def find_experiment(name: str | None) -> "Experiment":
+def find_experiment(name: str | None) -> Experiment:
     from pm25.data.experiments import experiment  # slow to import, and a forecast outside a study does not need it
 
     return experiment(name or pipeline().run[0])
 
 
-def reading_of(entry: "Experiment") -> dict[str, Any]:
+def reading_of(entry: Experiment) -> dict[str, Any]:
     return entry.data.model_dump(mode="json", exclude_defaults=True) if entry.data else {}
 
 

@@ -174,5 +174,5 @@ def _picture_facts(path: Path) -> dict:
     try:
         with Image.open(path, formats=["PNG"]) as image:
             return image.info | {"width": image.width}
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except OSError, ValueError, Image.DecompressionBombError:
         return {}

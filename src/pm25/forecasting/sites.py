@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TypeVar
 
 import pandas as pd
 
@@ -12,8 +11,6 @@ from pm25.core.errors import InputError
 from pm25.core.network import Observations
 from pm25.files import ALL_SITES
 from pm25.files.options import remedy
-
-Read = TypeVar("Read", bound=Observations)
 
 # Words in a file's name that say what it holds or when it is from, and not where.
 NOT_A_PLACE = re.compile(
@@ -65,14 +62,14 @@ def _number(name: str) -> str | None:
     return (match[1] or match[2] or match[3]).lstrip("0") if match else None
 
 
-def rename_only_site(observations: Read, site: str) -> Read:
+def rename_only_site[Read: Observations](observations: Read, site: str) -> Read:
     """Give another name to observations of one site. Those of several are left alone."""
     if len(_names(observations)) > 1:
         return observations
     return _each_table(observations, lambda table: table.assign(site=site))
 
 
-def keep_known(observations: Read, known: list[str]) -> tuple[Read, list[str]]:
+def keep_known[Read: Observations](observations: Read, known: list[str]) -> tuple[Read, list[str]]:
     """The observations of the model's sites, and a note on any others."""
     names = _names(observations)
     unknown = sorted(names - set(known))
@@ -93,7 +90,7 @@ def keep_known(observations: Read, known: list[str]) -> tuple[Read, list[str]]:
     return kept, [f"Skipped sites that the model does not know: {listed(unknown)}."]
 
 
-def weather_by_site(weather: Read, known: list[str]) -> tuple[Read, list[str]]:
+def weather_by_site[Read: Observations](weather: Read, known: list[str]) -> tuple[Read, list[str]]:
     """A weather forecast under the model's site names. The whole city's, or a lone station's, serves every site."""
     names = _names(weather)
     unknown = sorted(names - {*known, ALL_SITES})
@@ -128,7 +125,7 @@ def _names(observations: Observations) -> set[str]:
     return {str(name) for table in tables for name in table["site"].unique()}
 
 
-def _each_table(observations: Read, change: Callable[[pd.DataFrame], pd.DataFrame]) -> Read:
+def _each_table[Read: Observations](observations: Read, change: Callable[[pd.DataFrame], pd.DataFrame]) -> Read:
     daily = observations.daily_weather
     return replace(
         observations, table=change(observations.table), daily_weather=None if daily is None else change(daily)

@@ -68,7 +68,7 @@ class LevelRidge(Model):
 
     def fade(self, windows: Windows, lead: np.ndarray | int) -> np.ndarray:
         """The share of the last value that the regression adds to."""
-        return np.exp(-lead * windows.network.step_hours / FADE_HOURS, dtype=np.float32)
+        return np.exp(-np.asarray(lead) * windows.network.step_hours / FADE_HOURS, dtype=np.float32)
 
     def learn(self, windows: Windows, training: np.ndarray, validation: np.ndarray | None, epochs: int | None) -> None:
         """One matrix of products serves every site and lead. A gap's target is the filled value."""

@@ -44,7 +44,7 @@ class Examples:
     targets: np.ndarray
 
     @classmethod
-    def of(cls, network: Network, issues: np.ndarray) -> "Examples":
+    def of(cls, network: Network, issues: np.ndarray) -> Examples:
         """A row for each issue time and site that has something to forecast."""
         rows = relative_rows(network, issues)
         steps = issues[:, None] + np.ceil(LEAD_HOURS / network.step_hours).astype(int)
@@ -54,7 +54,7 @@ class Examples:
         return cls(rows.inputs[useful].astype(np.float16), targets[useful].astype(np.float32))
 
     @classmethod
-    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+    def joined(cls, parts: Sequence[Examples]) -> Examples:
         return cls(np.concatenate([part.inputs for part in parts]), np.concatenate([part.targets for part in parts]))
 
 

@@ -17,7 +17,7 @@ class Blend(NamedTuple):
     mean: np.ndarray
     log_quantiles: np.ndarray
 
-    def at(self, rows: np.ndarray) -> "Blend":
+    def at(self, rows: np.ndarray) -> Blend:
         return Blend(self.mean[rows], self.log_quantiles[:, rows])
 
 

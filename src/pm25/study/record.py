@@ -67,7 +67,7 @@ def require_current(root: Path) -> None:
     """Refuse, in one line, a folder that does not belong to the installed package."""
     try:
         package = yaml.safe_load((root / "params" / "pipeline.yaml").read_bytes())["package"]
-    except (OSError, yaml.YAMLError, KeyError, TypeError):
+    except OSError, yaml.YAMLError, KeyError, TypeError:
         return  # whatever reads the params next names the fault
     record = read(root)
     refuse_newer(record)

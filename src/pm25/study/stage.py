@@ -10,12 +10,11 @@ from typing import Any, NoReturn
 import pandas as pd
 from IPython import get_ipython
 from IPython.display import Markdown, display
-from pydantic import RootModel
+from pydantic import BaseModel, RootModel
 
 from pm25.core import forecast_table, params, text
 from pm25.core.dataset import Columns, Dataset
 from pm25.core.errors import InputError
-from pm25.core.params import Block
 from pm25.core.pipeline import is_simulated, label, pipeline
 from pm25.core.standards import AirQuality
 from pm25.plots import style
@@ -74,7 +73,7 @@ class Stage:
     def air(self) -> AirQuality:
         return params.load(AirQuality, "air_quality")
 
-    def settings(self, kind: type[Block], name: str | None = None) -> Block:
+    def settings[Block: BaseModel](self, kind: type[Block], name: str | None = None) -> Block:
         """A model's or a study's params, checked: this notebook's, or those of another `name`."""
         name = name or self.name
         folder = "studies" if (self.root / "params" / "studies" / f"{name}.yaml").exists() else "models"

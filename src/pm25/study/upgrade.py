@@ -165,7 +165,7 @@ def _lost_imports(notebook: Path) -> list[str]:
     for name in imported:
         try:
             pkgutil.resolve_name(name)
-        except (ImportError, AttributeError, ValueError):
+        except ImportError, AttributeError, ValueError:
             lost.append(name)
     return lost
 

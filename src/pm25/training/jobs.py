@@ -6,7 +6,7 @@ Jobs travel by cloudpickle, so a class or function defined in a notebook's cell 
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from pydantic import Field
@@ -17,8 +17,6 @@ from pm25.core.dataset import Dataset
 from pm25.core.errors import InputError
 from pm25.core.memory import memory_bytes
 from pm25.core.params import Strict
-
-Result = TypeVar("Result")
 
 MOST_WORKERS = 16
 # About what the largest fit, `mass_balance`'s, holds at its peak: the libraries, and for each step at each site the
@@ -51,7 +49,9 @@ def device() -> str:
     return "cuda" if _compute.device == "auto" and torch.cuda.is_available() else "cpu"
 
 
-def run_jobs(function: Callable[[Any, Any], Result], shared: Any, jobs: Sequence[Any], label: str) -> list[Result]:
+def run_jobs[Result](
+    function: Callable[[Any, Any], Result], shared: Any, jobs: Sequence[Any], label: str
+) -> list[Result]:
     """`function(shared, job)` for every job, in order, with a progress bar."""
     calls = (delayed(_on_one_thread)(function, shared, job, _compute) for job in jobs)
     with _cluster(_compute.scheduler) if _compute.scheduler else _local_cores(shared, len(jobs)):
@@ -59,7 +59,7 @@ def run_jobs(function: Callable[[Any, Any], Result], shared: Any, jobs: Sequence
         return list(tqdm(results, label, len(jobs), unit="job"))
 
 
-def _on_one_thread(function: Callable[[Any, Any], Result], shared: Any, job: Any, compute: Compute) -> Result:
+def _on_one_thread[Result](function: Callable[[Any, Any], Result], shared: Any, job: Any, compute: Compute) -> Result:
     """On one thread, a result does not depend on how many cores there are."""
     use_compute(compute)
     if torch := sys.modules.get("torch"):  # a job that needs it has imported it on arrival
