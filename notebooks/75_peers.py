@@ -113,7 +113,7 @@ def build_network(settings, windows, leads, seed, steps=1, callbacks=()):
     arguments = dict(settings.model_extra)
     if kind.MULTIVARIATE:
         arguments["n_series"] = len(windows.network.sites)
-    return kind(
+    network = kind(
         h=leads,
         hist_exog_list=[name for name in windows.history_names if name not in ("pm25", *windows.future_names)],
         futr_exog_list=windows.future_names,
@@ -128,6 +128,8 @@ def build_network(settings, windows, leads, seed, steps=1, callbacks=()):
         enable_checkpointing=False,
         **arguments,
     )
+    network.lr_decay_steps = int(network.lr_decay_steps)  # the library's "never" is a float, which torch refuses
+    return network
 
 
 # %% [markdown]
