@@ -9,9 +9,8 @@ folds:
   - [netherlands, mexico_city, dhaka]
   - [london, monterrey, lima, ulaanbaatar]
   - [china, chengdu, guangzhou, shanghai, shenyang, pittsburgh]
-# Set `bfloat16: false` on a processor without AVX-512 BF16 or AMX.
 recipe: {width: 128, inner: 256, blocks: 2, steps: 4500, batch: 512, learning_rate: 0.004, weight_decay: 1.0,
-         squared_error_weight: 0.15, bfloat16: true}
+         squared_error_weight: 0.15}
 candidates:
   - {width: 96, inner: 192, steps: 2000}
   - {blocks: 0, steps: 1000}

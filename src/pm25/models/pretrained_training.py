@@ -33,7 +33,6 @@ class Recipe(Strict):
     learning_rate: float = Field(0.004, gt=0)
     weight_decay: float = Field(1.0, ge=0)
     squared_error_weight: float = Field(0.15, ge=0)  # beside the pinball loss
-    bfloat16: bool = False  # for the products of matrices: faster on a processor that has it, and far slower on others
 
 
 @dataclass(frozen=True)
@@ -104,10 +103,9 @@ def train(start: Weights, examples: Examples, recipe: Recipe, seed: int) -> Weig
     shares = torch.from_numpy(interpolation(LEAD_HOURS))
     for _ in range(recipe.steps):
         batch = torch.randint(len(inputs), (recipe.batch,), generator=random)
-        with torch.autocast("cpu", enabled=recipe.bfloat16):
-            logs = forward(net, inputs[batch].float(), LEAD_HOURS, shares)
+        logs = forward(net, inputs[batch].float(), LEAD_HOURS, shares)
         optimiser.zero_grad()
-        loss(logs.float(), targets[batch], recipe.squared_error_weight).backward()
+        loss(logs, targets[batch], recipe.squared_error_weight).backward()
         torch.nn.utils.clip_grad_norm_(net.values(), 1.0)
         optimiser.step()
         schedule.step()
