@@ -8,7 +8,6 @@ dependencies:
   - git
   - pip
   - distributed>=2025.1
-  - dvc>=3.67
   - h5py>=3.12
   - ipykernel>=6.29
   - ipython>=8.30
@@ -25,12 +24,10 @@ dependencies:
   - papermill>=2.6
   - pillow>=11.0
   - pooch>=1.8.2
-  - pvlib>=0.11.2
   - pyarrow>=18.0
   - pydantic>=2.10,<3
   - pyproj>=3.7
   - pytorch-cpu>=2.10
-  - pywavelets>=1.8
   - pyyaml>=6.0.2
   - requests>=2.32
   - ruamel.yaml>=0.18.10
@@ -42,6 +39,10 @@ dependencies:
   - threadpoolctl>=3.5
   - tqdm>=4.67
   - typer>=0.20
+  # For these, no build was found on conda-forge that is new enough and installs on Python 3.14.
   - pip:
-      - python-calamine>=0.12  # newer than the one found on conda-forge
+      - dvc>=3.67
+      - pvlib>=0.11.2
+      - python-calamine>=0.12
+      - pywavelets>=1.8
       - --editable .[dev]
