@@ -185,7 +185,8 @@ page.table(table.drop(columns="pretrained").reset_index(), "Gain in RMSE over `p
 
 # %% [markdown]
 # Training pays from the smallest sample at which some trained model is clearly better on validation: its whole interval
-# lies above zero. We ask that of the models trained from nothing, and then of fine-tuning.
+# lies above zero. We ask that of the models trained from nothing, and then of fine-tuning. The test period chooses
+# nothing, but the answer says when it does not bear validation out.
 
 
 # %%
@@ -202,7 +203,10 @@ def answer(curves, models, what):
         verdict = f"{what} {before}pays with {days} days"
     rivals = pick(validation[validation["model"].isin(models)], days=days)
     best = rivals.loc[rivals["rmse"].idxmin(), "model"]
-    checked = percent(pick(curves, split="test", days=days, model=best)).item()
+    tested = pick(curves, split="test", days=days, model=best)
+    if not better.empty and tested["low"].item() <= 0:
+        verdict += " on validation, which the test period does not confirm"
+    checked = percent(tested).item()
     return f"- **{verdict}.** With {days} days, the test gain of `{best}` over `pretrained` is {checked}.\n"
 
 
